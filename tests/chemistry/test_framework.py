@@ -9,8 +9,7 @@ import pytest
 from ase import Atoms
 
 from tests.structures import disguised, framework_atoms
-from zeodiff.chemistry import framework_descriptors, structure_cell
-from zeodiff.chemistry.amd import average_minimum_distances
+from zeodiff.chemistry import framework_descriptors
 from zeodiff.chemistry.codes import canonical_code, known_codes
 from zeodiff.chemistry.framework import (
     block_columns,
@@ -18,9 +17,11 @@ from zeodiff.chemistry.framework import (
     nearest_frameworks,
     recognise,
 )
-from zeodiff.chemistry.pores import ATOM_RADIUS_A, find_voids
-from zeodiff.chemistry.structure import bare_framework
-from zeodiff.chemistry.structure_files import read_framework
+from zeodiff.chemistry.geometry.amd import average_minimum_distances
+from zeodiff.chemistry.geometry.pores import ATOM_RADIUS_A, find_voids
+from zeodiff.chemistry.structure import cell as structure_cell
+from zeodiff.chemistry.structure.bare import bare_framework
+from zeodiff.chemistry.structure.files import read_framework
 from zeodiff.cli.main import main
 from zeodiff.errors import InputError
 
@@ -51,7 +52,7 @@ NAMES = (
 @pytest.mark.parametrize("code", PUBLISHED)
 def test_a_file_gives_the_published_figures_and_the_shipped_blocks(code, tmp_path):
     framework = from_file(framework_atoms(code), tmp_path)
-    assert (framework.name, framework.code, framework.is_known_code) == ("mine", code, False)
+    assert (framework.name, framework.code) == ("mine", code)
     for name, published in zip(NAMES, PUBLISHED[code], strict=True):
         assert framework.descriptors[name] == pytest.approx(published, abs=0.06), name
     for name, shipped in load_framework(code).blocks.items():

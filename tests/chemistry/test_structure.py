@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.structures import disguised, framework_atoms
-from zeodiff.chemistry.periodic import dimensionalities, pairs_within
-from zeodiff.chemistry.structure import MAX_ATOMS, bare_framework, is_interrupted, t_o_bonds
+from zeodiff.chemistry.structure.bare import MAX_ATOMS, bare_framework, is_interrupted, t_o_bonds
+from zeodiff.chemistry.structure.periodic import dimensionalities, pairs_within
 from zeodiff.errors import InputError
 
 

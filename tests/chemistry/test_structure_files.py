@@ -12,13 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.structures import SITES, framework_atoms
-from zeodiff.chemistry import structure_files
-from zeodiff.chemistry.amd import average_minimum_distances
-from zeodiff.chemistry.structure import bare_framework
-from zeodiff.chemistry.structure_cif import CELL_TAGS, parse_cif_block
-from zeodiff.chemistry.structure_files import iter_structures, read_framework, read_structure
-from zeodiff.chemistry.structure_native import parse_gulp
-from zeodiff.chemistry.structure_sites import element_of, matrices_of
+from zeodiff.chemistry.geometry.amd import average_minimum_distances
+from zeodiff.chemistry.structure import files as structure_files
+from zeodiff.chemistry.structure.bare import bare_framework
+from zeodiff.chemistry.structure.cif import CELL_TAGS, parse_cif_block
+from zeodiff.chemistry.structure.files import iter_structures, read_framework, read_structure
+from zeodiff.chemistry.structure.native import parse_gulp
+from zeodiff.chemistry.structure.sites import element_of, matrices_of
 from zeodiff.errors import InputError
 
 R_3M = gemmi.SpaceGroup("R -3 m").operations()

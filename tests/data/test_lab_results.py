@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from zeodiff.chemistry.gel import COMPONENTS, GEL_COLUMNS, per_t_atom, recipe_table
 from zeodiff.chemistry.oxides import oxide_formula
 from zeodiff.cli.main import build_app
-from zeodiff.data.lab_results import read_lab_results
-from zeodiff.data.lab_template import STYLES, write_template
+from zeodiff.data.lab.results import read_lab_results
+from zeodiff.data.lab.template import STYLES, write_template
 from zeodiff.data.routes import read_routes
 from zeodiff.errors import InputError
 from zeodiff.storage.tables import read_table, write_table

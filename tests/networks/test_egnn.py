@@ -3,9 +3,9 @@ import pytest
 import torch
 
 from tests.structures import SITES, disguised, framework_atoms
-from zeodiff.chemistry import structure_cell
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.framework_graph import framework_graph, structure_graph
+from zeodiff.chemistry.structure import cell as structure_cell
 from zeodiff.networks.egnn import GraphEncoder, collate_graphs
 from zeodiff.networks.encoders import StructureEncoder
 from zeodiff.networks.examples import Subjects

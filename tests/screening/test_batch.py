@@ -5,7 +5,7 @@ import ase.io
 import pytest
 from ase import Atoms
 
-from zeodiff.chemistry.structure_files import iter_structures
+from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.errors import InputError
 from zeodiff.screening.batch import CRASH_REASON, run_batch
 from zeodiff.screening.journal import journal_for

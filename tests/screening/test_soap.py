@@ -5,7 +5,7 @@ from scipy.integrate import simpson
 from scipy.special import eval_legendre
 
 from tests.structures import disguised, framework_atoms
-from zeodiff.chemistry.periodic import pairs_within
+from zeodiff.chemistry.structure.periodic import pairs_within
 from zeodiff.screening.fitting.descriptors import local_distances
 from zeodiff.screening.radial_basis import RadialBasis, SoapSettings
 from zeodiff.screening.soap import fit_basis, power_spectrum, power_spectrum_size, spectra

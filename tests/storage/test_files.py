@@ -1,9 +1,11 @@
 import errno
 import hashlib
 import pickle
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -38,13 +40,24 @@ def test_an_output_may_not_be_an_input_under_another_name(tmp_path):
         check_output(tmp_path / "link.csv", [None, "CHA", tmp_path / "in.csv"])
 
 
-def test_a_cache_forgets_when_its_code_changes(tmp_path):
-    code = tmp_path / "code.py"
-    code.write_text("1")
-    Cache("test", code).put("key", [1])
-    assert Cache("test", code).get("key") == [1]
-    code.write_text("2")
-    assert Cache("test", code).get("key") is None
+@pytest.mark.parametrize(
+    ("edited", "text", "kept"),
+    [
+        ("top", "def f():\n    from toy_code import helper, unrelated\n", None),
+        ("helper", "from toy_code.deep import SIZE as OTHER", None),
+        ("deep", "SIZE = 2", None),
+        ("deep", "SIZE  =  1  # a comment", [1]),
+        ("unrelated", "SIZE = 2", [1]),
+    ],
+)
+def test_a_cache_forgets_when_any_code_behind_it_changes(tmp_path, monkeypatch, edited, text, kept):
+    monkeypatch.setitem(sys.modules, "toy_code", SimpleNamespace(__path__=[tmp_path]))
+    (tmp_path / "top.py").write_text("def f():\n    from toy_code import helper\n")
+    (tmp_path / "helper.py").write_text("from toy_code.deep import SIZE")
+    (tmp_path / "deep.py").write_text("SIZE = 1")
+    Cache("test", "toy_code.top").put("key", [1])
+    (tmp_path / f"{edited}.py").write_text(text)
+    assert Cache("test", "toy_code.top").get("key") == kept
 
 
 def test_concurrent_writers_never_show_half_an_entry():

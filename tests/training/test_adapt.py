@@ -6,7 +6,7 @@ from tests.toy_routes import QUICK, TPA, write_sheet
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.cli.main import build_app
 from zeodiff.configs import load_config, plain
-from zeodiff.data.lab_results import read_lab_results
+from zeodiff.data.lab.results import read_lab_results
 from zeodiff.data.routes import Routes, read_routes
 from zeodiff.errors import InputError
 from zeodiff.planning.model import load_model

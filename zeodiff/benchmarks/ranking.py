@@ -13,7 +13,7 @@ import ase.io
 import pandas as pd
 import psutil
 
-from zeodiff.chemistry.structure_files import iter_structures
+from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.errors import InputError, one_line_errors
 from zeodiff.storage.datasets import data_path
 

@@ -13,8 +13,8 @@ import typer
 from ase import Atoms
 from threadpoolctl import threadpool_limits
 
-from zeodiff.chemistry.structure import bare_framework
-from zeodiff.chemistry.structure_files import StructureEntry, iter_structures, read_framework
+from zeodiff.chemistry.structure.bare import bare_framework
+from zeodiff.chemistry.structure.files import StructureEntry, iter_structures, read_framework
 from zeodiff.errors import InputError
 from zeodiff.screening.slc import quartz_energy_kj_mol_si, relax
 from zeodiff.storage.atomic import atomic_path

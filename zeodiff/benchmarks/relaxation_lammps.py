@@ -16,8 +16,8 @@ from ase import Atoms
 from ase.calculators.lammps import Prism
 from threadpoolctl import threadpool_limits
 
-from zeodiff.chemistry.structure import bare_framework, is_interrupted
-from zeodiff.chemistry.structure_files import iter_structures
+from zeodiff.chemistry.structure.bare import bare_framework, is_interrupted
+from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.screening.slc import parameters as slc
 from zeodiff.screening.slc import quartz_energy_kj_mol_si, relax
 from zeodiff.screening.slc.minimiser import relax_shells

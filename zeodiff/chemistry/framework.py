@@ -19,9 +19,6 @@ from zeodiff.storage.datasets import data_path
 if TYPE_CHECKING:
     from ase import Atoms
 
-_MODULES = ("structure*", "periodic", "net", "rings", "topology", "pores", "amd", "framework*")
-CODE_FILES = sorted(file for name in _MODULES for file in Path(__file__).parent.glob(f"{name}.py"))
-
 
 @dataclass(frozen=True, eq=False)
 class Framework:
@@ -37,11 +34,6 @@ class Framework:
     blocks: dict[str, np.ndarray]
     path: Path | None = None
 
-    @property
-    def is_known_code(self) -> bool:
-        """Whether it was given as a code rather than as a file."""
-        return self.path is None
-
     def structure_path(self) -> Path:
         """The user's file or, for a code, the data folder's, which may have to be downloaded."""
         return self.path or data_path(shipped_table()["frameworks"][self.name]["source"])
@@ -54,10 +46,10 @@ def load_framework(target: str | Path) -> Framework:
     path = Path(os.path.expanduser(target))  # noqa: PTH111 (pathlib raises for an unknown ~user)
     if not os.path.isfile(path):  # noqa: PTH113 (pathlib raises for an overlong name)
         raise InputError(_why_unknown(str(target), path))
-    store, key = Cache("frameworks", *CODE_FILES), path.suffix + file_sha256(path)
+    store, key = Cache("frameworks", __name__), path.suffix + file_sha256(path)
     if (record := store.get(key)) is None:
         from zeodiff.chemistry.framework_descriptors import compute_descriptors
-        from zeodiff.chemistry.structure_files import read_framework
+        from zeodiff.chemistry.structure.files import read_framework
 
         record = compute_descriptors(read_framework(path))
         store.put(key, record)

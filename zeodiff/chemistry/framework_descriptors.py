@@ -9,15 +9,20 @@ from typing import Any
 import numpy as np
 from ase import Atoms
 
-from zeodiff.chemistry.amd import average_minimum_distances
 from zeodiff.chemistry.codes import TABLE_PATH
-from zeodiff.chemistry.net import Net
-from zeodiff.chemistry.pores import WATER_RADIUS_A, find_voids
-from zeodiff.chemistry.rings import find_rings
-from zeodiff.chemistry.structure import SILICON, bare_framework
-from zeodiff.chemistry.structure_cell import reduce_cell
-from zeodiff.chemistry.structure_files import iter_structures
-from zeodiff.chemistry.topology import describe_sites, ladder_shares, site_statistics, topology_key
+from zeodiff.chemistry.geometry.amd import average_minimum_distances
+from zeodiff.chemistry.geometry.net import Net
+from zeodiff.chemistry.geometry.pores import WATER_RADIUS_A, find_voids
+from zeodiff.chemistry.geometry.rings import find_rings
+from zeodiff.chemistry.geometry.topology import (
+    describe_sites,
+    ladder_shares,
+    site_statistics,
+    topology_key,
+)
+from zeodiff.chemistry.structure.bare import SILICON, bare_framework
+from zeodiff.chemistry.structure.cell import reduce_cell
+from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.storage.atomic import write_text
 from zeodiff.storage.datasets import data_path
 

@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass
 import numpy as np
 from ase import Atoms
 
-from zeodiff.chemistry.framework import CODE_FILES, Framework
-from zeodiff.chemistry.periodic import pairs_within
-from zeodiff.chemistry.structure import OXYGEN, t_o_bonds
-from zeodiff.chemistry.structure_cell import reduce_cell
-from zeodiff.chemistry.structure_files import read_framework
+from zeodiff.chemistry.framework import Framework
+from zeodiff.chemistry.structure.bare import OXYGEN, t_o_bonds
+from zeodiff.chemistry.structure.cell import reduce_cell
+from zeodiff.chemistry.structure.files import read_framework
+from zeodiff.chemistry.structure.periodic import pairs_within
 from zeodiff.storage.cache import Cache, file_sha256
 
 CUTOFF_A = 7.0
@@ -35,7 +35,7 @@ class FrameworkGraph:
 def framework_graph(framework: Framework) -> FrameworkGraph:
     """The graph of the user's file or, for a code, of the IZA's structure in the data folder."""
     path = framework.structure_path()
-    store, key = Cache("framework_graphs", *CODE_FILES), path.suffix + file_sha256(path)
+    store, key = Cache("framework_graphs", __name__), path.suffix + file_sha256(path)
     if (arrays := store.get(key)) is None:
         graph = asdict(structure_graph(read_framework(path)))
         arrays = {name: value.tolist() for name, value in graph.items() if name != "cutoff_a"}

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from ase import Atoms
 
 from zeodiff.chemistry.framework import load_framework
-from zeodiff.chemistry.structure import bare_framework
-from zeodiff.chemistry.structure_files import iter_structures
+from zeodiff.chemistry.structure.bare import bare_framework
+from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.errors import InputError
 from zeodiff.planning.osda_options import likeliest_osdas, osda_options
 from zeodiff.planning.plans import Plan, Planner

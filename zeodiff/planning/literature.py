@@ -6,28 +6,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from zeodiff.chemistry.codes import TABLE_PATH
 from zeodiff.chemistry.families import families
 from zeodiff.chemistry.gel import ELEMENTS
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS
 from zeodiff.data.routes import read_routes, with_corrected_codes
 from zeodiff.storage.cache import Cache, file_sha256
 from zeodiff.storage.datasets import ZEOSYN, local_data_path
-from zeodiff.storage.model_file import SHIPPED_DIR
 
 # An amount per T atom that is as good as none. OH is bookkeeping, and second OSDAs and solvents
 # are left out so that a route that depends on one is still found, and can be reported.
 _TRACES = {name: 0.003 if name in FRAMEWORK_FORMERS else 0.02 for name in ELEMENTS}
 _TRACES |= {"F": 0.02, "SDA": 0.02, "H2O": 1.0}
 _UNREPORTED_DISTANCE = 0.4
-_READER_FILES = (
-    "data/routes.py",
-    "chemistry/gel.py",
-    "chemistry/osda.py",
-    "chemistry/codes.py",
-    "storage/table_reader.py",
-    "storage/table_numbers.py",
-    "shipped/frameworks.json",
-)
 
 
 def _coordinates(gels: pd.DataFrame | pd.Series) -> np.ndarray:
@@ -70,8 +61,8 @@ def load_literature(path: str | Path | None = None) -> Literature | None:
     source = Path(path) if path else local_data_path(ZEOSYN)
     if source is None:
         return None
-    store = Cache("literature", *(SHIPPED_DIR.parent / name for name in _READER_FILES))
-    key = file_sha256(source)
+    store = Cache("literature", __name__)
+    key = source.suffix + file_sha256(source) + file_sha256(TABLE_PATH)
     if (stored := store.get(key)) is None:
         table = with_corrected_codes(read_routes(source).table)
         stored = {"index": table.index.tolist(), "data": table.to_dict("list")}

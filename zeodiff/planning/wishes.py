@@ -13,7 +13,7 @@ from zeodiff.chemistry.gel import ALKALIS, COMPONENTS, CONDITIONS, ELEMENTS
 from zeodiff.chemistry.names import Material, resolve_osda
 from zeodiff.chemistry.names.spelling import near_matches, plain
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, number_text, parse_oxide
-from zeodiff.chemistry.reagents import charge_of
+from zeodiff.chemistry.reagents.reagent import charge_of
 from zeodiff.data.routes import TEMPERATURE_UNITS_C, TIME_UNITS_H
 from zeodiff.errors import InputError
 from zeodiff.planning.constraints import Constraints

@@ -15,7 +15,7 @@ import joblib
 from ase import Atoms
 from tqdm import tqdm
 
-from zeodiff.chemistry.structure_files import StructureEntry
+from zeodiff.chemistry.structure.files import StructureEntry
 from zeodiff.errors import InputError
 from zeodiff.screening.journal import Journal
 from zeodiff.screening.workers import Workers, start_workers

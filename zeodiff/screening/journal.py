@@ -1,6 +1,5 @@
 """A record of finished structures, so that a killed run goes on where it stopped."""
 
-import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator
@@ -62,12 +61,3 @@ def journal_for(output: Path, fingerprint: str) -> Iterator[Journal]:
             raise InputError(f"Another run is writing {output}. Choose another output.") from None
         raise InputError(f"Cannot keep this run's progress in {path}: {error}.") from None
     path.unlink(missing_ok=True)
-
-
-def code_fingerprint(*paths: Path | str) -> str:
-    """A hash of the given files, and of the Python files under the given folders."""
-    digest = hashlib.sha256()
-    for path in map(Path, paths):
-        for file in sorted(path.rglob("*.py")) if path.is_dir() else [path]:
-            digest.update(file.read_bytes())
-    return digest.hexdigest()

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from ase import Atoms
 
-from zeodiff.chemistry.structure import bare_framework
-from zeodiff.screening.slc import CODE_FILES, quartz_energy_kj_mol_si, relax
+from zeodiff.chemistry.structure.bare import bare_framework
+from zeodiff.screening.slc import quartz_energy_kj_mol_si, relax
 from zeodiff.storage.cache import Cache
 
 # Quicker results are not worth a file each, when there are 300,000 of them.
@@ -55,4 +55,4 @@ def geometry_key(atoms: Atoms) -> str:
 
 @cache
 def _minima() -> Cache:
-    return Cache("minima", __file__, *CODE_FILES)
+    return Cache("minima", __name__)

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 from ase import Atoms
 
-from zeodiff.chemistry.structure_files import iter_structures
+from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.screening.batch import Outcome, run_batch
 from zeodiff.screening.candidates import COLUMNS, ranking_table
 from zeodiff.screening.identity import same_as

@@ -10,6 +10,7 @@ from typing import Any
 import platformdirs
 
 from zeodiff.storage.atomic import write_text
+from zeodiff.storage.code_identity import code_fingerprint
 
 
 def cache_dir() -> Path:
@@ -24,13 +25,13 @@ def file_sha256(path: str | Path) -> str:
 class Cache:
     """JSON values by key, one file each, so that processes can share it without locks.
 
-    Entries belong to the text of `code_files`: once that changes, they are not found. A key
-    has to hold everything else that the value depends on, such as its source's checksum.
+    Entries belong to the code of `modules` and of what they import: once that changes, they are
+    not found. A key has to hold all else that the value depends on, such as its source's checksum.
     """
 
-    def __init__(self, name: str, *code_files: str | Path) -> None:
+    def __init__(self, name: str, *modules: str) -> None:
         self._name = name
-        self._code = "".join(file_sha256(path) for path in code_files)
+        self._code = code_fingerprint(*modules)
 
     def _path(self, key: str) -> Path:
         digest = hashlib.sha256((self._code + key).encode()).hexdigest()

@@ -19,7 +19,7 @@ def command(
     seed: Annotated[int, typer.Option(min=0, help="For the hold-out, training and draws.")] = 0,
 ) -> None:
     """Teach the model your lab's own results, with scores before and after on rows held out."""
-    from zeodiff.data.lab_results import read_lab_results
+    from zeodiff.data.lab.results import read_lab_results
     from zeodiff.data.routes import read_routes, with_corrected_codes
     from zeodiff.storage.atomic import check_output
     from zeodiff.storage.datasets import ZEOSYN, data_path

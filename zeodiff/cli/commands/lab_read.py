@@ -22,7 +22,7 @@ def command(
     from zeodiff.chemistry.gel import GEL_COLUMNS
     from zeodiff.chemistry.names import osda_label
     from zeodiff.chemistry.oxides import number_text, oxide_formula
-    from zeodiff.data.lab_results import read_lab_results
+    from zeodiff.data.lab.results import read_lab_results
     from zeodiff.data.routes import as_sheet, read_routes
     from zeodiff.errors import InputError
     from zeodiff.storage.datasets import ZEOSYN, data_path

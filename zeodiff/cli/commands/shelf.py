@@ -13,7 +13,7 @@ def command(
     ] = None,
 ) -> None:
     """List the reagents that weigh-outs use, check your own shelf, or get a copy to edit."""
-    from zeodiff.chemistry.reagent_shelf import copy_default_shelf, read_shelf
+    from zeodiff.chemistry.reagents.shelf import copy_default_shelf, read_shelf
     from zeodiff.errors import InputError
 
     if out and shelf:

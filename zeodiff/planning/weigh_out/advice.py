@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import pandas as pd
 
 from zeodiff.chemistry.gel import ALKALINE_EARTHS, ALKALIS, COMPONENTS
-from zeodiff.chemistry.reagents import ANION_NAMES
+from zeodiff.chemistry.reagents.reagent import ANION_NAMES
 from zeodiff.planning.weigh_out.balance import Balance
 from zeodiff.planning.weigh_out.bench import Bench
 from zeodiff.planning.weigh_out.result import Addition

@@ -7,8 +7,8 @@ from itertools import islice
 
 import numpy as np
 
-from zeodiff.chemistry.reagent_formulas import ALCOHOLS, WATER_G_MOL, alcohol_g_mol
-from zeodiff.chemistry.reagents import WATER
+from zeodiff.chemistry.reagents.formulas import ALCOHOLS, WATER_G_MOL, alcohol_g_mol
+from zeodiff.chemistry.reagents.reagent import WATER
 from zeodiff.planning.weigh_out.result import CannotWeigh
 from zeodiff.planning.weigh_out.sources import Source
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from zeodiff.chemistry.names import counter_ion, resolve_osda
-from zeodiff.chemistry.reagent_shelf import find_reagent, read_shelf, similar_reagents
-from zeodiff.chemistry.reagents import Reagent, charge_of, organic_reagent
+from zeodiff.chemistry.reagents.reagent import Reagent, charge_of, organic_reagent
+from zeodiff.chemistry.reagents.shelf import find_reagent, read_shelf, similar_reagents
 from zeodiff.errors import InputError
 
 DEFAULT_LINER_ML = 23.0

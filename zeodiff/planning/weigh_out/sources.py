@@ -9,9 +9,9 @@ from rdkit import Chem
 from zeodiff.chemistry.gel import ALKALINE_EARTHS, ALKALIS, ELEMENTS
 from zeodiff.chemistry.names import counter_ion, resolve_osda
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, is_phosphate
-from zeodiff.chemistry.reagent_formulas import ALCOHOLS
-from zeodiff.chemistry.reagent_shelf import find_reagent
-from zeodiff.chemistry.reagents import MOLECULE, Reagent, charge_of, inorganic_reagent
+from zeodiff.chemistry.reagents.formulas import ALCOHOLS
+from zeodiff.chemistry.reagents.reagent import MOLECULE, Reagent, charge_of, inorganic_reagent
+from zeodiff.chemistry.reagents.shelf import find_reagent
 from zeodiff.errors import InputError
 from zeodiff.planning.weigh_out.bench import Bench
 from zeodiff.planning.weigh_out.result import CannotWeigh

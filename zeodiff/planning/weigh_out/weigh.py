@@ -7,7 +7,7 @@ import pandas as pd
 
 from zeodiff.chemistry.gel import ALKALINE_EARTHS, ALKALIS, COMPONENTS, GEL_COLUMNS, T_ATOMS
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS
-from zeodiff.chemistry.reagent_formulas import WATER_G_MOL
+from zeodiff.chemistry.reagents.formulas import WATER_G_MOL
 from zeodiff.planning.weigh_out import advice
 from zeodiff.planning.weigh_out.balance import Balance, balance, is_added_last
 from zeodiff.planning.weigh_out.bench import LINER_FILL, Bench

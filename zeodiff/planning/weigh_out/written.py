@@ -3,7 +3,7 @@
 import pandas as pd
 
 from zeodiff.chemistry.gel import T_ATOMS
-from zeodiff.data.lab_gels import OSDA_ROLES, Organic, formula_statements, lab_gel
+from zeodiff.data.lab.gels import OSDA_ROLES, Organic, formula_statements, lab_gel
 from zeodiff.errors import InputError
 from zeodiff.planning.weigh_out.bench import Bench
 from zeodiff.planning.weigh_out.result import WeighOut

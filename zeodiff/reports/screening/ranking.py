@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from zeodiff import chemistry, screening
 from zeodiff.reports.screening.viewer import write_viewer_file
 from zeodiff.screening.candidates import shortlist
-from zeodiff.screening.journal import code_fingerprint, journal_for
+from zeodiff.screening.journal import journal_for
 from zeodiff.screening.ranker import SHIPPED_RANKER, load_ranker
 from zeodiff.screening.ranking import KEEP_STRUCTURES, rank_structures
 from zeodiff.storage.atomic import check_output
+from zeodiff.storage.cache import file_sha256
+from zeodiff.storage.code_identity import code_fingerprint
 from zeodiff.storage.tables import check_table_output, write_table
 
 _SHOWN = {
@@ -43,8 +44,8 @@ def write_ranking(
     check_table_output(out, [*inputs, model])
     check_output(viewer_path(out), [*inputs, model])
     ranker = load_ranker(model)
-    code = code_fingerprint(*screening.__path__, *chemistry.__path__, model or SHIPPED_RANKER)
-    with journal_for(out, f"{code} {viewer_structures}") as journal:
+    made_by = code_fingerprint(rank_structures.__module__) + file_sha256(model or SHIPPED_RANKER)
+    with journal_for(out, f"{made_by} {viewer_structures}") as journal:
         ranking = rank_structures(
             inputs,
             ranker,

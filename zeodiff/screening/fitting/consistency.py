@@ -8,7 +8,7 @@ from ase import Atoms
 from scipy.stats import spearmanr
 from sklearn.model_selection import KFold
 
-from zeodiff.chemistry.structure import bare_framework
+from zeodiff.chemistry.structure.bare import bare_framework
 from zeodiff.screening.fitting.corpus import KNOWN, LEFT_OUT, TWIN, Corpus, Runner, results
 from zeodiff.screening.fitting.descriptors import soap_features
 from zeodiff.screening.fitting.estimators import fit_svm

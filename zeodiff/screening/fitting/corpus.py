@@ -14,8 +14,8 @@ from ase import Atoms
 from sklearn.metrics import pairwise_distances_argmin_min
 
 from zeodiff.chemistry.codes import canonical_code
-from zeodiff.chemistry.structure import bare_framework
-from zeodiff.chemistry.structure_files import StructureEntry, iter_structures
+from zeodiff.chemistry.structure.bare import bare_framework
+from zeodiff.chemistry.structure.files import StructureEntry, iter_structures
 from zeodiff.errors import InputError
 from zeodiff.screening.batch import Outcome, Task
 from zeodiff.screening.fitting.descriptors import ENERGY_VOLUME, describe, soap_features

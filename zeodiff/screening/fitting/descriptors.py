@@ -3,14 +3,12 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from ase import Atoms
 
-from zeodiff.chemistry.periodic import pairs_within
-from zeodiff.screening import radial_basis, soap
+from zeodiff.chemistry.structure.periodic import pairs_within
 from zeodiff.screening.minimum import geometry_key
 from zeodiff.screening.radial_basis import SPECIES, RadialBasis
 from zeodiff.screening.slc.parameters import BOND_CUTOFF_A
@@ -34,7 +32,7 @@ def knock_outs(spectrum: str) -> list[tuple[str, ...]]:
 
 def describe(bases: Sequence[RadialBasis], atoms: Atoms) -> dict[str, Any]:
     """Blocks of features by name."""
-    cache = Cache("soap", __file__, Path(soap.__file__), Path(radial_basis.__file__))
+    cache = Cache("soap", __name__)
     digest = hashlib.sha256(geometry_key(atoms).encode())
     for basis in bases:
         digest.update(f"{basis.settings}".encode() + basis.contraction.tobytes())

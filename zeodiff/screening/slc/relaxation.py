@@ -11,7 +11,7 @@ from ase import Atoms
 from ase.geometry import minkowski_reduce
 from scipy.spatial import KDTree
 
-from zeodiff.chemistry.structure import SI_O_BOND_A
+from zeodiff.chemistry.structure.bare import SI_O_BOND_A
 from zeodiff.errors import InputError
 from zeodiff.screening.slc.minimiser import Minimum, minimise, relax_shells
 from zeodiff.screening.slc.parameters import BOND_CUTOFF_A, KJ_MOL_PER_EV

@@ -11,13 +11,14 @@ import ase.io
 import pandas as pd
 from ase import Atoms
 
-from zeodiff.chemistry import structure
-from zeodiff.chemistry.structure_files import iter_structures
+from zeodiff.chemistry.structure.bare import bare_framework
+from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.errors import InputError
 from zeodiff.screening.batch import Outcome, run_batch
-from zeodiff.screening.journal import code_fingerprint, journal_for
-from zeodiff.screening.slc import CODE_FILES, Mode, quartz_energy_kj_mol_si, relax
+from zeodiff.screening.journal import journal_for
+from zeodiff.screening.slc import Mode, quartz_energy_kj_mol_si, relax
 from zeodiff.storage.atomic import atomic_path, check_output
+from zeodiff.storage.code_identity import code_fingerprint
 from zeodiff.storage.tables import check_table_output, write_table
 
 COLUMNS = [
@@ -63,8 +64,7 @@ def relax_files(
     with ExitStack() as stack:
         journal = frames = None
         if out is not None:
-            code = code_fingerprint(*CODE_FILES, Path(structure.__file__).parent)
-            fingerprint = f"relax {mode} {structures is not None} {code}"
+            fingerprint = f"relax {mode} {structures is not None} {code_fingerprint(__name__)}"
             journal = stack.enter_context(journal_for(Path(out), fingerprint))
         if structures is not None:
             temporary = stack.enter_context(atomic_path(structures))
@@ -90,7 +90,7 @@ def relax_files(
 
 
 def _relax_one(atoms: Atoms, mode: Mode, keep_cell: bool) -> dict[str, Any]:
-    relaxed = relax(structure.bare_framework(atoms), mode)
+    relaxed = relax(bare_framework(atoms), mode)
     result: dict[str, Any] = {
         "energy_kj_mol_si": relaxed.energy_kj_mol_si,
         "volume_a3_si": relaxed.volume_a3_si,

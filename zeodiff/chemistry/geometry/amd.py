@@ -3,7 +3,7 @@
 import numpy as np
 from ase import Atoms
 
-from zeodiff.chemistry.periodic import pairs_within
+from zeodiff.chemistry.structure.periodic import pairs_within
 
 
 def average_minimum_distances(atoms: Atoms, count: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from zeodiff.chemistry.gel import T_ATOMS
-from zeodiff.data.lab_labels import ALL_T, Species, Term, total_of
+from zeodiff.data.lab.labels import ALL_T, Species, Term, total_of
 from zeodiff.errors import InputError
 
 # Ratios that repeat one another, such as Si/Al beside Al/T, are typed to two or three figures.

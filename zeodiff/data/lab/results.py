@@ -13,9 +13,9 @@ from zeodiff.chemistry.codes import canonical_code, similar_codes
 from zeodiff.chemistry.gel import GEL_COLUMNS
 from zeodiff.chemistry.names import find_material, osda_name, similar_materials
 from zeodiff.chemistry.oxides import is_phosphate
-from zeodiff.data.lab_columns import TEXT_COLUMNS, LabColumns, read_columns
-from zeodiff.data.lab_equations import Statement
-from zeodiff.data.lab_gels import OSDA_ROLES, formula_statements, lab_gel
+from zeodiff.data.lab.columns import TEXT_COLUMNS, LabColumns, read_columns
+from zeodiff.data.lab.equations import Statement
+from zeodiff.data.lab.gels import OSDA_ROLES, formula_statements, lab_gel
 from zeodiff.data.routes import Routes
 from zeodiff.errors import InputError
 from zeodiff.storage.cache import file_sha256

@@ -8,7 +8,7 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from zeodiff.chemistry.net import Net
+from zeodiff.chemistry.geometry.net import Net
 
 SHELLS = 12
 LONGEST_CIRCUIT = 16

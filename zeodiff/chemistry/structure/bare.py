@@ -3,7 +3,7 @@
 import numpy as np
 from ase import Atoms
 
-from zeodiff.chemistry.periodic import Pairs, dimensionalities, merge_close, pairs_within
+from zeodiff.chemistry.structure.periodic import Pairs, dimensionalities, merge_close, pairs_within
 from zeodiff.errors import InputError
 
 MAX_ATOMS = 30_000  # The largest known framework, MWF, has 4,320.

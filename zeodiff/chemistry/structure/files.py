@@ -14,9 +14,9 @@ import ase.db
 import ase.io
 from ase import Atoms
 
-from zeodiff.chemistry.structure import bare_framework, check_size
-from zeodiff.chemistry.structure_cif import cif_structures, parse_cif_block
-from zeodiff.chemistry.structure_native import is_gulp, parse_gulp, parse_vesta, parse_xsd
+from zeodiff.chemistry.structure.bare import bare_framework, check_size
+from zeodiff.chemistry.structure.cif import cif_structures, parse_cif_block
+from zeodiff.chemistry.structure.native import is_gulp, parse_gulp, parse_vesta, parse_xsd
 from zeodiff.errors import InputError
 
 # What a folder is searched for. A file that is named outright may be anything that ASE reads.

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.linalg import lsmr
 
-from zeodiff.chemistry.net import Net
+from zeodiff.chemistry.geometry.net import Net
 
 LARGEST_RING = 36
 LARGEST_CLOSED_RING = 6  # The IZA counts anything larger as the mouth of a channel.

@@ -9,7 +9,12 @@ from pathlib import Path
 import pandas as pd
 
 from zeodiff.chemistry.names import counter_ion, resolve_osda
-from zeodiff.chemistry.reagents import Reagent, charge_of, inorganic_reagent, organic_reagent
+from zeodiff.chemistry.reagents.reagent import (
+    Reagent,
+    charge_of,
+    inorganic_reagent,
+    organic_reagent,
+)
 from zeodiff.errors import InputError
 from zeodiff.storage.model_file import SHIPPED_DIR
 from zeodiff.storage.table_reader import fold_name

@@ -9,9 +9,9 @@ import numpy as np
 
 from zeodiff.chemistry.gel import COMPONENTS, T_ATOMS
 from zeodiff.chemistry.names import counter_ion, resolve_osda
-from zeodiff.chemistry.reagents import charge_of
-from zeodiff.data.lab_equations import Statement, solve_moles
-from zeodiff.data.lab_labels import Species, parse_term
+from zeodiff.chemistry.reagents.reagent import charge_of
+from zeodiff.data.lab.equations import Statement, solve_moles
+from zeodiff.data.lab.labels import Species, parse_term
 from zeodiff.errors import InputError
 
 OSDA_ROLES = ("SDA", "SDA2", "SDA3")

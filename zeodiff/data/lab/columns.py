@@ -10,7 +10,7 @@ import pandas as pd
 
 from zeodiff.chemistry.gel import OTHER_METALS, PARAMETERS
 from zeodiff.chemistry.oxides import OXIDES
-from zeodiff.data.lab_labels import Term, parse_term
+from zeodiff.data.lab.labels import Term, parse_term
 from zeodiff.data.routes import TEMPERATURE_UNITS_C, TIME_UNITS_H
 from zeodiff.errors import InputError
 from zeodiff.storage.table_numbers import Units

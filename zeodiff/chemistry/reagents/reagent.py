@@ -8,7 +8,7 @@ from rdkit import Chem
 from rdkit.Chem import Descriptors
 
 from zeodiff.chemistry.names import osda_label, osda_name
-from zeodiff.chemistry.reagent_formulas import ALCOHOLS, WATER_G_MOL, Compound, parse_compound
+from zeodiff.chemistry.reagents.formulas import ALCOHOLS, WATER_G_MOL, Compound, parse_compound
 from zeodiff.errors import InputError
 
 ANION_NAMES = {

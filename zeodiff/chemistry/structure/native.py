@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 from ase import Atoms
 
-from zeodiff.chemistry.structure_sites import Site, cell_from, fill_cell, settings_of
+from zeodiff.chemistry.structure.sites import Site, cell_from, fill_cell, settings_of
 from zeodiff.errors import InputError
 
 _NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+|/\d+)?"

@@ -7,8 +7,8 @@ import gemmi
 import numpy as np
 from ase import Atoms
 
-from zeodiff.chemistry.structure import OXYGEN, check_size
-from zeodiff.chemistry.structure_sites import (
+from zeodiff.chemistry.structure.bare import OXYGEN, check_size
+from zeodiff.chemistry.structure.sites import (
     WATER_NAME,
     Site,
     cell_from,

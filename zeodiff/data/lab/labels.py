@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from zeodiff.chemistry.gel import ALKALINE_EARTHS, ALKALIS, ELEMENTS
 from zeodiff.chemistry.names import counter_ion, osda_name, resolve_osda
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, parse_oxide
-from zeodiff.chemistry.reagent_formulas import ALCOHOLS, parse_compound
+from zeodiff.chemistry.reagents.formulas import ALCOHOLS, parse_compound
 from zeodiff.errors import InputError
 from zeodiff.storage.table_reader import fold_name
 

@@ -11,14 +11,14 @@ from ase import Atoms
 from ase.data import atomic_numbers
 from ase.geometry import cellpar_to_cell
 
-from zeodiff.chemistry.periodic import merge_close
-from zeodiff.chemistry.structure import (
+from zeodiff.chemistry.structure.bare import (
     MAX_ATOMS,
     OXYGEN,
     bare_framework,
     check_cell,
     is_interrupted,
 )
+from zeodiff.chemistry.structure.periodic import merge_close
 from zeodiff.errors import InputError
 
 # Rounded coordinates put the images of a special position a little apart.

@@ -7,7 +7,7 @@ import numpy as np
 from ase import Atoms
 from scipy.spatial import Delaunay, KDTree
 
-from zeodiff.chemistry.periodic import Percolation, dimensionalities, images_within
+from zeodiff.chemistry.structure.periodic import Percolation, dimensionalities, images_within
 
 ATOM_RADIUS_A = 1.32  # For Si and O alike: the radius that reproduces the IZA's tables.
 WATER_RADIUS_A = 1.4

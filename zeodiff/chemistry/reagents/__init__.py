@@ -1,0 +1,1 @@
+"""Reagents as they come in bottles, and shelves of them."""

@@ -1,0 +1,1 @@
+"""From a structure file, whichever program wrote it, to a bare framework."""

@@ -1,0 +1,1 @@
+"""A lab's own table of syntheses, in whichever notation it keeps."""
