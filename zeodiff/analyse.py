@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import hydra
 from omegaconf import DictConfig
+from pydantic import PositiveInt
 
-from zeodiff.configs import CONFIG_DIR, plain
-from zeodiff.errors import InputError, one_line_errors
-from zeodiff.leaderboard import listed
+from zeodiff.configs import listed, plain, run_command
+from zeodiff.errors import InputError
+from zeodiff.settings import check_values
 
 if TYPE_CHECKING:
     from zeodiff.reports.analyses.finding import Finding
@@ -25,6 +25,7 @@ def analyse(cfg: DictConfig) -> dict[str, "Finding"]:
     from zeodiff.training.finished_runs import find_runs, read_results
 
     config, out = plain(cfg), Path(str(cfg.out))
+    check_values(config, draws=PositiveInt, dpi=PositiveInt)
     names = listed(config["only"] or list(ANALYSES))
     if unknown := [name for name in names if name not in ANALYSES]:
         raise InputError(f"there is no analysis {unknown[0]!r}; choose from {', '.join(ANALYSES)}")
@@ -39,11 +40,5 @@ def analyse(cfg: DictConfig) -> dict[str, "Finding"]:
     return findings
 
 
-@hydra.main(CONFIG_DIR, "analyse", version_base="1.3")
-def main(cfg: DictConfig) -> None:
-    with one_line_errors():
-        analyse(cfg)
-
-
 if __name__ == "__main__":
-    main()
+    run_command("analyse", analyse)

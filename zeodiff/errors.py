@@ -1,5 +1,6 @@
 """The error that users see."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +12,17 @@ class InputError(ValueError):
 
 @contextmanager
 def one_line_errors() -> Iterator[None]:
-    """End a command with one message, and no traceback, when its input or the disk is at fault."""
+    """End a command with one message, and no traceback, when its input or machine is at fault."""
     try:
         yield
     except InputError as error:
+        if os.environ.get("HYDRA_FULL_ERROR") == "1":
+            raise
         sys.exit(f"error: {error}")
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"error: {place}{error.strerror or error}")
+    except MemoryError:
+        sys.exit("error: there is not enough memory for this input")
+    except KeyboardInterrupt:
+        sys.exit(130)

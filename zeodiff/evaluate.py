@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-import hydra
 from omegaconf import DictConfig
+from pydantic import NonNegativeInt, PositiveInt
 
-from zeodiff.configs import CONFIG_DIR, plain
-from zeodiff.errors import InputError, one_line_errors
+from zeodiff.configs import plain, run_command
+from zeodiff.errors import InputError
+from zeodiff.settings import check_values
 
 
 def evaluate(cfg: DictConfig) -> dict[str, float]:
@@ -15,12 +16,14 @@ def evaluate(cfg: DictConfig) -> dict[str, float]:
     from zeodiff.evaluation.recipe_files import score_recipe_file
     from zeodiff.evaluation.scores import mean_scores
     from zeodiff.planning.model import load_model
+    from zeodiff.storage.datasets import ZEOSYN, data_path
     from zeodiff.storage.tables import check_table_output, write_table
     from zeodiff.training.datamodule import RouteData
-    from zeodiff.training.run_folder import MODEL_FILE
+    from zeodiff.training.run_folder import MODEL_FILE, SCORES_FILE
     from zeodiff.training.scoring import score_model, scores_text
 
     config = plain(cfg)
+    check_values(config, seed=NonNegativeInt, draws=PositiveInt)
     files, model_file = config["data"], cfg.model_file
     if not (cfg.run or model_file or cfg.recipes) or (model_file and cfg.recipes):
         raise InputError("give run=FOLDER, model_file=FILE or recipes=FILE")
@@ -29,7 +32,9 @@ def evaluate(cfg: DictConfig) -> dict[str, float]:
         files = {"path": run / "split/train.csv", "test_path": run / "split/test.csv"}
         model_file = model_file or run / MODEL_FILE
     if cfg.out:
-        check_table_output(cfg.out, [cfg.recipes, files["path"], files["test_path"]])
+        own_scores = cfg.run and Path(cfg.run, SCORES_FILE)
+        routes = files["path"] or data_path(ZEOSYN), files["test_path"]
+        check_table_output(cfg.out, [cfg.recipes, own_scores, *routes])
     data = RouteData.from_files(**files)
     if data.test.empty:
         raise InputError("there are no test routes; choose a data.split, or give data.test_path")
@@ -53,11 +58,5 @@ def evaluate(cfg: DictConfig) -> dict[str, float]:
     return means
 
 
-@hydra.main(CONFIG_DIR, "evaluate", version_base="1.3")
-def main(cfg: DictConfig) -> None:
-    with one_line_errors():
-        evaluate(cfg)
-
-
 if __name__ == "__main__":
-    main()
+    run_command("evaluate", evaluate)

@@ -6,19 +6,20 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
-import hydra
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
+from pydantic import PositiveInt
 
-from zeodiff.configs import CONFIG_DIR
+from zeodiff.configs import plain, run_command
 from zeodiff.data.framework_classes import classes_from_gels, read_houses
 from zeodiff.data.routes import read_routes
-from zeodiff.errors import InputError, one_line_errors
+from zeodiff.errors import InputError
 from zeodiff.reports.screening.study import write_study
 from zeodiff.screening.batch import run_batch
 from zeodiff.screening.fitting.corpus import Sources, build_corpus
 from zeodiff.screening.fitting.settings import FitSettings
 from zeodiff.screening.fitting.study import Study, run_study
+from zeodiff.settings import check_values
 from zeodiff.storage.atomic import check_output
 from zeodiff.storage.datasets import data_path
 
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 def fit(cfg: DictConfig) -> Study:
     settings, out = _settings(cfg), Path(cfg.out)
+    check_values(plain(cfg), workers=PositiveInt | None)
     check_output(out / "ranker.safetensors")
     routes = read_routes(_path(cfg.routes))
     labels, members = classes_from_gels(routes.table), None
@@ -69,11 +71,5 @@ def _paths(names: str | list[str] | None) -> list[Path]:
     return [_path(name) for name in ([names] if isinstance(names, str) else names or [])]
 
 
-@hydra.main(CONFIG_DIR, "fit_ranker", version_base="1.3")
-def main(cfg: DictConfig) -> None:
-    with one_line_errors():
-        fit(cfg)
-
-
 if __name__ == "__main__":
-    main()
+    run_command("fit_ranker", fit)

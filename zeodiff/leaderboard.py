@@ -8,17 +8,12 @@ import hydra
 from hydra.core.global_hydra import GlobalHydra
 from omegaconf import DictConfig
 
-from zeodiff.configs import CONFIG_DIR, plain
-from zeodiff.errors import InputError, one_line_errors
+from zeodiff.configs import CONFIG_DIR, listed, plain, run_command
+from zeodiff.errors import InputError
 from zeodiff.training.sweep import Job, Sweep, run_sweep
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-def listed(value: Any) -> list[Any]:
-    """A setting that takes one value or a list."""
-    return value if isinstance(value, list) else [value]
 
 
 def planned_jobs(config: dict[str, Any]) -> list[Job]:
@@ -76,11 +71,5 @@ def leaderboard(cfg: DictConfig) -> "pd.DataFrame":
     return table
 
 
-@hydra.main(CONFIG_DIR, "leaderboard", version_base="1.3")
-def main(cfg: DictConfig) -> None:
-    with one_line_errors():
-        leaderboard(cfg)
-
-
 if __name__ == "__main__":
-    main()
+    run_command("leaderboard", leaderboard)

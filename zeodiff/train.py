@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import CompactHydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from zeodiff.configs import CONFIG_DIR, plain
+from zeodiff.configs import plain, run_command
 from zeodiff.errors import one_line_errors
 from zeodiff.training.sweep import Job, run_sweep
 
@@ -23,7 +22,6 @@ def train(cfg: DictConfig) -> Path:
 def main() -> None:
     queued: list[Job] = []
 
-    @hydra.main(CONFIG_DIR, "train", version_base="1.3")
     def job(cfg: DictConfig) -> None:
         launch = HydraConfig.get()
         label = " ".join(launch.overrides.task)
@@ -42,7 +40,7 @@ def main() -> None:
             # A launcher carries on past an exception, but not past an exit.
             raise CompactHydraException(f"{stop.code} (in the job {label})") from None
 
-    job()
+    run_command("train", job)
     if queued:
         with one_line_errors():
             run_sweep(queued, queued[0].config["workers"]).check()

@@ -87,6 +87,51 @@ def test_bad_input_gets_one_message(finished, arguments, cause):
         main(["sample", *arguments.format(run=finished).split()])
 
 
+@pytest.mark.parametrize(
+    ("override", "cause"),
+    [
+        ("draws=many", "draws is 'many', but it should be a valid integer"),
+        ("seed=-1", "seed is -1, but it should be greater than or equal to 0"),
+        ("data.seed=0.5", "data.seed is 0.5"),
+        ("model.w=high", "model.w is 'high'"),
+        ("+model.widht=3", "model.widht is no setting; choose from .*routes_per_mode"),
+        ("~model.steps", "model.steps needs a value"),
+        ("model.training.max_steps=0", "model.training.max_steps is 0"),
+        ("+model.training.lr=0.1", "model.training.lr is no setting; .*learning_rate"),
+        ("++model.training.weighting=lab", "weighting is 'lab'"),
+        ("model.denoiser.name=cnn", "denoiser is 'cnn'; choose from mlp, unet"),
+        ("encoder.osda_blocks=[shape]", "make no model.*shape"),
+        ("+trainer.gpus=1", "trainer: .*gpus"),
+    ],
+)
+def test_a_wrong_setting_is_named(run, override, cause):
+    with pytest.raises(InputError, match=cause):
+        run("model=ddpm", override)
+
+
+@pytest.mark.parametrize(
+    "name", ["Données (1).csv", "a, b.csv", "2024", "it's #1=2.csv", "[old] r.csv", r"C:\me\r.csv"]
+)
+def test_a_path_is_taken_as_it_is_typed(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / name).touch()
+    assert load_config("train", f"data.path={name}").data.path == name
+    assert load_config("train", f"data.path=~/{name}").data.path == str(tmp_path / name)
+
+
+def test_hydras_own_grammar_still_gives_paths():
+    config = load_config("leaderboard", "runs=[a,b]", "runs_dir='x y'", "out=${runs_dir}/z")
+    assert (config.runs, config.out) == (["a", "b"], "x y/z")
+    assert load_config("train", "data.path=null").data.path is None
+
+
+def test_scores_replace_no_file_of_the_run(finished):
+    for own in ("split/test.csv", "scores_by_system.csv"):
+        with pytest.raises(InputError, match="also an input"):
+            evaluate(load_config("evaluate", f"run={finished}", f"out={finished}/{own}"))
+
+
 def test_a_model_is_not_scored_on_what_it_was_trained_on(finished, sheet):
     overrides = [f"model_file={finished}/model.safetensors", f"data.path={sheet}", "seed=1"]
     with pytest.raises(InputError, match="was trained on"):

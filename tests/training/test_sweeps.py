@@ -50,7 +50,7 @@ def record(folder):
 
 def test_a_sweep_outlives_a_failure_and_trains_once_for_each_p_uncond(command, quick, tmp_path):
     grid = ["model.w=0.0,1.0", "model.p_uncond=0.1,0.5", "draws=0,20", "logger=wandb"]
-    with pytest.raises(SystemExit, match=r"(?s)4 of 8 jobs failed.*draws=0.*at least 1"):
+    with pytest.raises(SystemExit, match=r"(?s)4 of 8 jobs failed.*draws=0.*greater than 0"):
         command("-m", *quick, *grid)
     runs = find_runs([tmp_path])
     assert len(runs) == 4
@@ -65,7 +65,7 @@ def test_a_sweep_outlives_a_failure_and_trains_once_for_each_p_uncond(command, q
 def test_a_sweep_through_submitit(command, quick, tmp_path, capfd):
     with pytest.raises(SystemExit, match="1"):
         command("-m", *quick, "hydra/launcher=submitit_local", "draws=0,20", "logger=wandb")
-    assert "at least 1, not 0 (in the job" in capfd.readouterr().err
+    assert "greater than 0 (in the job" in capfd.readouterr().err
     (run,) = find_runs([tmp_path])
     assert [logged.exit_code for logged in offline_runs(run)] == [0]
 
@@ -109,12 +109,25 @@ def test_tuning_sees_no_test_route_and_trains_on_none_that_it_scores(quick):
 
 def test_a_changed_generator_is_trained_again(quick, tmp_path, monkeypatch):
     source = tmp_path / "generator.py"
-    monkeypatch.setattr("zeodiff.training.runs.inspect", SimpleNamespace(getfile=lambda _: source))
+    monkeypatch.setattr(
+        "zeodiff.training.run_identity.inspect", SimpleNamespace(getfile=lambda _: source)
+    )
     folders = []
     for text in ("x = 1", "x = 1  # a comment", "x = 2"):
         source.write_text(text)
         folders.append(train(load_config("train", *quick, "reuse=true")))
     assert folders[0] == folders[1] != folders[2]
+
+
+def test_a_change_to_shared_code_is_trained_again_and_keeps_the_old_run(quick, monkeypatch):
+    def run_with(code):
+        monkeypatch.setattr("zeodiff.training.run_identity.code_fingerprint", lambda *_: code)
+        return train(load_config("train", *quick, "reuse=true"))
+
+    old, new = run_with("old"), run_with("new")
+    assert old != new
+    assert (run_with("old"), run_with("new")) == (old, new)
+    assert len(list(old.parent.glob(".trained/*/*.safetensors"))) == 2
 
 
 def agent_commands(sweep):

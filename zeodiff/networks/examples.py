@@ -6,6 +6,8 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
+from zeodiff.errors import InputError
+
 
 @dataclass(frozen=True)
 class Subjects:
@@ -95,7 +97,7 @@ class Examples:
                 dim=0, return_inverse=True, return_counts=True
             )
             return 1 / (sizes[pair_of] * pairs[:, 0].bincount()[self.system])
-        raise ValueError(f"weighting is {by!r}; choose from route, system, paper")
+        raise InputError(f"weighting is {by!r}; choose from route, system, paper")
 
 
 @dataclass(frozen=True)

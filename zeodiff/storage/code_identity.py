@@ -30,6 +30,8 @@ def _package(module: str) -> str:
 
 def _source_path(module: str) -> Path | None:
     """None for a name that is no module, such as a function in a `from` import."""
+    if loaded := getattr(sys.modules.get(module), "__file__", None):
+        return Path(loaded)
     package, *parts = module.split(".")
     stem = Path(sys.modules[package].__path__[0], *parts)
     return next((p for p in (stem / "__init__.py", stem.with_suffix(".py")) if p.is_file()), None)

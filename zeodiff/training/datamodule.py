@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+from pydantic import NonNegativeInt
 from pytorch_lightning import LightningDataModule
 from torch.utils.data import DataLoader
 
@@ -17,6 +18,7 @@ from zeodiff.data.splits import in_canonical_order, split_routes, system_names, 
 from zeodiff.evaluation.ranks import Scales, published_values
 from zeodiff.networks.examples import Condition, Examples, Layout
 from zeodiff.planning.conditions import build_condition
+from zeodiff.settings import check_values
 from zeodiff.storage.datasets import ZEOSYN, data_path
 
 log = logging.getLogger(__name__)
@@ -52,6 +54,7 @@ class RouteData(LightningDataModule):
         validation: str = "systems",
         seed: int = 0,
     ) -> "RouteData":
+        check_values({"seed": seed}, "data.", seed=NonNegativeInt)
         routes = read_routes(path or data_path(ZEOSYN))
         log.info(routes.report())
         source = {"data": routes.source, "split": split, "seed": seed}

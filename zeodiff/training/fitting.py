@@ -12,13 +12,16 @@ from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.callbacks import EarlyStopping, TQDMProgressBar
 from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
 from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 from zeodiff.data.codecs import codec_class
 from zeodiff.data.routes import SYSTEM
+from zeodiff.errors import InputError
 from zeodiff.networks.examples import Examples
 from zeodiff.networks.generators import BaseGenerator, generator_class
 from zeodiff.planning.model import RecipeModel
+from zeodiff.settings import arguments_for
 from zeodiff.training.checkpoints import AtomicCheckpointIO, EpochCheckpoint
 from zeodiff.training.datamodule import RouteData
 from zeodiff.training.module import GeneratorModule, Schedule
@@ -29,7 +32,9 @@ log = logging.getLogger(__name__)
 def generator_settings(model: dict[str, Any], encoder: dict[str, Any]) -> dict[str, Any]:
     """All of a model's config, but for the keys that training reads, goes to its generator."""
     ours = ("name", "generator", "codec", "training")
-    return {key: value for key, value in model.items() if key not in ours} | {"encoder": encoder}
+    settings = {key: value for key, value in model.items() if key not in ours}
+    generator = generator_class(model["generator"])
+    return arguments_for(generator, settings | {"encoder": encoder}, "model.", given="layout")
 
 
 def fit(
@@ -49,11 +54,18 @@ def fit(
         "codec": codec_settings.pop("name"),
     }
     codec = codec_class(config["codec"]).fit(data.train, **codec_settings)
-    layout, schedule = data.layout(codec), Schedule(**model.get("training", {}))
+    schedule = Schedule(**arguments_for(Schedule, model.get("training", {}), "model.training."))
+    layout = data.layout(codec)
 
     def untrained() -> BaseGenerator:
         torch.manual_seed(seed)
-        return generator_class(config["generator"])(layout, **config["settings"])
+        try:
+            return generator_class(config["generator"])(layout, **config["settings"])
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(
+                f"the model and encoder settings make no model ({type(error).__name__}: {error}). "
+                "HYDRA_FULL_ERROR=1 shows where"
+            ) from error
 
     def stage(name: str, routes: pd.DataFrame, plan: Schedule) -> GeneratorModule:
         generator = untrained()
@@ -99,6 +111,8 @@ def take_steps(
     epoch_steps = min(plan.validate_every, plan.max_steps)
     data.serve(examples, plan.weighting, plan.batch_size, epoch_steps, validate)
     options: dict[str, Any] = {"devices": 1, "enable_progress_bar": False} | (trainer or {})
+    if options.get("accelerator", "auto") == "auto" and not torch.cuda.is_available():
+        options["accelerator"] = "cpu"  # not Apple's GPU, which has no double precision
     callbacks: list[Callback] = [TQDMProgressBar(50)] if options["enable_progress_bar"] else []
     if validate and plan.patience is not None:
         callbacks.append(
@@ -123,10 +137,14 @@ def take_steps(
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PossibleUserWarning)  # advice about loader workers
         warnings.filterwarnings("ignore", ".*LeafSpec")  # Lightning's own use of a torch name
-        Trainer(
-            callbacks=callbacks,
-            logger=logger or False,
-            # Not Slurm's environment: there submitit requeues jobs, and a job has one task.
-            plugins=[AtomicCheckpointIO(), LightningEnvironment()],
-            **fixed | options,
-        ).fit(module, datamodule=data, ckpt_path=resume)
+        try:
+            runner = Trainer(
+                callbacks=callbacks,
+                logger=logger or False,
+                # Not Slurm's environment: there submitit requeues jobs, and a job has one task.
+                plugins=[AtomicCheckpointIO(), LightningEnvironment()],
+                **fixed | options,
+            )
+        except (MisconfigurationException, TypeError, ValueError) as error:
+            raise InputError(f"trainer: {error}") from error
+        runner.fit(module, datamodule=data, ckpt_path=resume)

@@ -3,10 +3,11 @@
 import copy
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import torch
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from pytorch_lightning import LightningModule
 from torch import Tensor
 
@@ -17,21 +18,23 @@ from zeodiff.evaluation.ranks import Scales
 from zeodiff.networks.examples import Condition, Examples
 from zeodiff.networks.generators import BaseGenerator
 
+_Decay = Annotated[float, Field(ge=0, lt=1)]
+
 
 @dataclass(frozen=True)
 class Schedule:
     """The `model.training` block of a config."""
 
-    max_steps: int = 3000
-    batch_size: int = 256  # over all devices
-    learning_rate: float = 1e-3
-    betas: tuple[float, float] = (0.9, 0.999)
-    weight_decay: float = 0.0
-    ema_decay: float = 0.99  # 0 keeps the last weights
+    max_steps: PositiveInt = 3000
+    batch_size: PositiveInt = 256  # over all devices
+    learning_rate: PositiveFloat = 1e-3
+    betas: tuple[_Decay, _Decay] = (0.9, 0.999)
+    weight_decay: NonNegativeFloat = 0.0
+    ema_decay: _Decay = 0.99  # 0 keeps the last weights
     weighting: str = "system"  # what is drawn evenly: route, system or paper
-    validate_every: int = 250  # steps, and as often a checkpoint
-    validation_draws: int = 64
-    patience: int | None = 4  # validations; null trains to the end and keeps the last weights
+    validate_every: PositiveInt = 250  # steps, and as often a checkpoint
+    validation_draws: PositiveInt = 64
+    patience: NonNegativeInt | None = 4  # validations; null trains to the end, and keeps that
     refit: bool = False  # then train again on all training systems, for the best step count
 
 

@@ -1,8 +1,6 @@
 """One run: train, save, score, and keep the record."""
 
-import ast
 import copy
-import inspect
 import json
 import logging
 import shutil
@@ -14,17 +12,17 @@ import pandas as pd
 import torch
 from filelock import FileLock
 from omegaconf import OmegaConf
+from pydantic import NonNegativeInt, PositiveInt
 from pytorch_lightning.loggers import Logger
 
 from zeodiff import __version__
 from zeodiff.chemistry.osda_descriptors import osda_blocks
-from zeodiff.data.codecs import codec_class
 from zeodiff.data.routes import as_sheet
 from zeodiff.data.splits import validation_rows
 from zeodiff.errors import InputError
-from zeodiff.networks.generators import generator_class
 from zeodiff.planning.model import RecipeModel, load_model
 from zeodiff.planning.sampling import check_draws
+from zeodiff.settings import check_values
 from zeodiff.storage.atomic import write_text
 from zeodiff.storage.cache import file_sha256
 from zeodiff.storage.datasets import ZEOSYN, data_path
@@ -32,7 +30,8 @@ from zeodiff.storage.tables import write_table
 from zeodiff.training.clock import training_clock
 from zeodiff.training.datamodule import RouteData
 from zeodiff.training.fitting import fit
-from zeodiff.training.run_folder import MODEL_FILE, RECORD_FILE, claim_folder, digest, is_finished
+from zeodiff.training.run_folder import MODEL_FILE, RECORD_FILE, claim_folder, is_finished
+from zeodiff.training.run_identity import RunIdentity, digest, identify, sampling_settings
 from zeodiff.training.scoring import score_model, scores_text, write_scores
 from zeodiff.training.tracking import agent_is_waiting, log_scores, tracked
 
@@ -41,16 +40,13 @@ log = logging.getLogger(__name__)
 
 def run(config: dict[str, Any]) -> Path:
     """Carry out a resolved training config, and return the run's folder."""
+    check_values(config, seed=NonNegativeInt, draws=PositiveInt, reuse=bool | None)
     check_draws(config["draws"])
-    settings, data = _settings(config), _data(config)
-    trained = {k: v for k, v in config["model"].items() if k not in (*_sampling(config), "name")}
-    training_id = digest([settings | {"model": trained}, config["seed"], data.source])
-    identity = digest([training_id, config["model"], config["draws"]])
-    names = config["model"]["name"], config["encoder"]["name"], data.source["split"]
-    label = f"{'-'.join(names)}-seed{config['seed']}"
+    data = _data(config)
+    identity = identify(config, data.source)
     named = Path(config["run_dir"]) if config["run_dir"] else None
     reuse = bool(config["reuse"])
-    with claim_folder(Path(config["runs_dir"]), label, identity, reuse, named) as folder:
+    with claim_folder(Path(config["runs_dir"]), identity, reuse, named) as folder:
         log.info("Run folder: %s", folder)
         if is_finished(folder):
             record = json.loads((folder / RECORD_FILE).read_text())
@@ -61,8 +57,9 @@ def run(config: dict[str, Any]) -> Path:
             write_text(folder / "config.yaml", OmegaConf.to_yaml(config))
             _write_split(data, folder / "split")
             with tracked(config["logger"], folder, config) as logger:
-                model = _trained_model(config, data, folder, training_id, logger)
-                record = _record(config, data, model, folder) | {"settings": settings}
+                model = _trained_model(config, data, folder, identity, logger)
+                record = _record(config, data, model, folder)
+                record |= {"settings": identity.settings, "code": identity.code}
                 log_scores(logger, config["score_on"], record["scores"])
             write_text(folder / RECORD_FILE, json.dumps(record, indent=1))
             shutil.rmtree(folder / "checkpoints", ignore_errors=True)
@@ -70,24 +67,6 @@ def run(config: dict[str, Any]) -> Path:
         log.info("%s scores:\n%s", config["score_on"].title(), scores_text(record["scores"]))
     log.info("Model file: %s", folder / MODEL_FILE)
     return folder
-
-
-def _settings(config: dict[str, Any]) -> dict[str, Any]:
-    """What makes one method differ from another. Editing a generator or codec makes a new one."""
-    model = config["model"]
-    classes = generator_class(model["generator"]), codec_class(model["codec"]["name"])
-    sources = [Path(inspect.getfile(part)).read_bytes() for part in classes]
-    return {
-        "model": model,
-        "encoder": config["encoder"],
-        "validation": config["data"]["validation"],
-        "code": digest([ast.unparse(ast.parse(source)) for source in sources]),  # less comments
-    }
-
-
-def _sampling(config: dict[str, Any]) -> dict[str, Any]:
-    keys = generator_class(config["model"]["generator"]).sampling_settings
-    return {key: value for key, value in config["model"].items() if key in keys}
 
 
 @lru_cache(maxsize=3)
@@ -118,22 +97,27 @@ def _write_split(data: RouteData, folder: Path) -> None:
 
 
 def _trained_model(
-    config: dict[str, Any], data: RouteData, folder: Path, training_id: str, logger: Logger | None
+    config: dict[str, Any],
+    data: RouteData,
+    folder: Path,
+    identity: RunIdentity,
+    logger: Logger | None,
 ) -> RecipeModel:
     """With `reuse`, runs that differ only in how they sample share one training."""
     path, runs_dir = folder / MODEL_FILE, Path(config["runs_dir"])
     if not path.exists() and not config["reuse"]:
         _train(config, data, folder / "checkpoints", logger).save(path)
     elif not path.exists():
-        shared = runs_dir / ".trained" / training_id
+        shared = runs_dir / ".trained" / identity.training
         shared.mkdir(parents=True, exist_ok=True)
+        weights = shared / f"{identity.code}.safetensors"
         with FileLock(shared / ".lock"):  # parallel jobs wait for one training, or resume it
-            if (shared / MODEL_FILE).exists():
+            if weights.exists():
                 log.info("Using the weights of a run that differs only in how it samples")
             else:
-                _train(config, data, shared / "checkpoints", logger).save(shared / MODEL_FILE)
+                _train(config, data, shared / "checkpoints", logger).save(weights)
                 shutil.rmtree(shared / "checkpoints", ignore_errors=True)
-        load_model(shared / MODEL_FILE, **_sampling(config)).save(path)
+        load_model(weights, **sampling_settings(config)).save(path)
     return load_model(path)  # what is scored is what users will load
 
 
