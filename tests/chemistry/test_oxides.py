@@ -5,17 +5,17 @@ from hypothesis import strategies as st
 
 from zeodiff.chemistry.families import families, media
 from zeodiff.chemistry.gel import COMPONENTS, ELEMENTS, per_t_atom
-from zeodiff.chemistry.oxides import atoms_from_oxides, oxide_amounts, oxide_formula, parse_oxide
+from zeodiff.chemistry.oxides import oxide_amounts, oxide_formula, parse_oxide
 
 
 def gel(**oxides):
-    return per_t_atom(pd.DataFrame([atoms_from_oxides(oxides)]))
+    counted = {label: parse_oxide(label) or (label, 1) for label in oxides}
+    atoms = {name: count * oxides[label] for label, (name, count) in counted.items()}
+    return per_t_atom(pd.DataFrame([atoms]))
 
 
 def test_oxides_count_twice_where_they_hold_two_atoms():
-    # Zeolite A: 2 SiO2 : 1 Al2O3 has Si/Al = 1.
-    atoms = atoms_from_oxides({"SiO2": 2, "Al₂O₃": 1, "na2o": 3.5, "H2O": 130})
-    assert atoms == {"Si": 2, "Al": 2, "Na": 7, "H2O": 130}
+    assert [parse_oxide(o) for o in ("SiO2", "Al₂O₃", "na2o")] == [("Si", 1), ("Al", 2), ("Na", 2)]
     assert parse_oxide("H2O") is None
     assert parse_oxide("CoO") == ("Co", 1)
 

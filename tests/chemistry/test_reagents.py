@@ -92,3 +92,13 @@ def test_a_bad_row_is_named_with_its_cause(row, cause, tmp_path):
     path.write_text(f"name,formula,organic,wt_percent\nlye,NaOH,,50\n{row}\n")
     with pytest.raises(InputError, match=f"row 3.*{cause}"):
         read_shelf(path)
+
+
+@settings(max_examples=20)
+@given(st.floats(1, 60), st.floats(0.1, 40), st.sampled_from(["", " %", " wt%"]), st.booleans())
+def test_any_strengths_read_back(tmp_path_factory, silica, soda, unit, decimal_comma):
+    path = tmp_path_factory.mktemp("s") / "shelf.csv"
+    strengths = f"{silica:.2f}{unit} + {soda:.2f}{unit}".replace(".", ".,"[decimal_comma])
+    path.write_text(f"name;formula;organic;wt_percent\n;;;%\nglass;SiO2+Na2O;-;{strengths}\n")
+    (glass,) = read_shelf(path)
+    assert glass.wt_percents == pytest.approx((silica, soda), abs=0.0051)

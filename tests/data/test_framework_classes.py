@@ -1,8 +1,12 @@
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from zeodiff.chemistry.codes import known_codes
 from zeodiff.data.framework_classes import classes_from_gels, read_houses
 from zeodiff.errors import InputError
+from zeodiff.storage.tables import write_table
 
 
 def test_each_paper_has_one_vote():
@@ -19,9 +23,22 @@ def test_labels_are_read_as_people_type_them(tmp_path):
     assert read_houses(path).to_dict() == {"BEA": "IZA2", "MFI": "IZA1"}
 
 
-@pytest.mark.parametrize(("row", "cause"), [("mfi,IZA2", "both IZA1 and IZA2"), ("CHA,", "row 3")])
+@pytest.mark.parametrize(
+    ("row", "cause"), [("mfi,IZA2", "both IZA1 and IZA2"), ("CHA,", "row 3"), ("CHA,?", "row 3")]
+)
 def test_doubtful_labels_are_refused(tmp_path, row, cause):
     path = tmp_path / "houses.csv"
     path.write_text(f"code,house\nMFI,IZA1\n{row}\n")
     with pytest.raises(InputError, match=cause):
         read_houses(path)
+
+
+@settings(max_examples=15)
+@given(
+    st.dictionaries(st.sampled_from([*known_codes(), 8000123]), st.integers(1, 4), min_size=1),
+    st.sampled_from(["csv", "xlsx"]),
+)
+def test_any_labels_read_back(tmp_path_factory, houses, suffix):
+    path = tmp_path_factory.mktemp("h") / f"houses.{suffix}"
+    write_table(pd.DataFrame(houses.items(), columns=["Framework", "Class"]), path)
+    assert read_houses(path).to_dict() == {str(code): str(n) for code, n in houses.items()}

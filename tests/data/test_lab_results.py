@@ -49,6 +49,8 @@ def assert_is_zsm_5(results, **changes):
         ("osda,TEOS,Si/Al,NaOH,SDA,H2O/Na", "TPA,30,15,6,6,149.5"),
         ("osda,Si/Al,Al/T,Na/Al,SDA:Si,H2O/Si", "TPA,15,0.0625,3,0.2,30"),
         ("gel", "30 SiO2 : Al2O3 : 3Na2O : 6 TPAOH : 900 H2O"),
+        ("SiO2 (mmol),n(Al2O3) / mmol,Na2O (mol),TPAOH [mmol],H2O (mol)", "30,1,0.003,6,0.9"),
+        ("Si:Al,Na/Si,TPAOH/Si,H2O/Si,NaOH (g),Cu (wt%),solvent", "15:1,0.2,0.2,30,0.3,2,water"),
         ("osda,gel,SiO2 (g),SN,pH", "TPA,30SiO2:2NaAlO2:2Na2O:6SDA:900H2O,3.1,17,12"),
     ],
 )
@@ -110,6 +112,18 @@ def test_failures_and_unused_columns_are_reported(read):
         ("gel", "1 SiO2 : 2 stuff", "cannot read '2 stuff'"),
         ("SiO2,TEA,H2O", "1,0.5,30", "no column for the osda"),
         ("osda,SiO2,Al2O3,H2O", ",,1,30", "is a value missing"),
+        ("osda,SiO2,NaOH,NaOH,H2O", ",1,0.1,0.2,30", "two columns for NaOH"),
+        ("osda,SiO2,H2O,T (°C)", ",1,30,25", "two columns for temperature_C"),
+        ("osda,SiO2,NaOH (g),H2O", ",1,0.4,30", r"NaOH \(g\).*any Na"),
+        ("osda,SiO2,Al2O3 (mmol),H2O", ",1,25,30", "any Al"),
+        ("osda,SiO2,Al203,H2O", ",1,0.02,30", "any Al"),
+        ("osda,SAR,H2O/Si", ",40,30", "any Al"),
+        ("osda,SiO2,H2O,TPAOH (g)", ",1,30,2", "any SDA"),
+        ("osda,SiO2,,H2O", ",1,0.02,30", r"column 6 \(no heading\)"),
+        ("osda,(Na+K)/Si,H2O/Si", ",0.3,30", "how this sum is shared"),
+        ("osda,SiO2,H2O,V", ",1,30,23", "the element V"),
+        ("osda,Si/Al,H2O/Si", ",45293,30", "looks like a date"),
+        ("osda,SiO2,H2O", ",,", "the gel is empty"),
         ("notes", "fine", "no column for the gel"),
     ],
 )
@@ -123,6 +137,7 @@ def test_a_gel_in_doubt_is_refused_with_its_cause(read, header, row, cause):
     [
         ("MFI,170,7", "hours or days"),
         ("MFI,443,7 d", "°C or K"),
+        ("MFI,150 160,7 d", "too high"),
         ("ZMS-5,170,7 d", "did you mean ZSM-5"),
     ],
 )

@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.preprocessing import QuantileTransformer
 
 from tests.toy_routes import TEA, TMA, toy_sheet, write_sheet
@@ -40,6 +42,8 @@ def test_each_row_left_out_has_its_reason(read):
         {"Si": 0, "Al": 0},
         {"Na": -1},
         {"osda1 smiles": "C(("},
+        {"osda2 smiles": "C(("},
+        {"Al": "n.d."},
         {"osda1 smiles": None},
         FREE | {"sda1": 0.1},
     )
@@ -50,7 +54,8 @@ def test_each_row_left_out_has_its_reason(read):
         "a product that is not a known framework code": 1,
         "a negative or infinite number": 1,
         "no T atom": 1,
-        "an OSDA whose SMILES cannot be read": 1,
+        "an OSDA whose SMILES cannot be read": 2,
+        "an amount marked as unknown": 1,
         "an OSDA without a SMILES": 2,
     }
 
@@ -72,6 +77,48 @@ def test_units_counter_ions_and_second_osdas(read):
     route = read(typed | {"osda2 smiles": TEA, "sda2": 0.005}).table.iloc[0]
     assert route[["time_h", "temperature_C", "SDA2"]].to_list() == pytest.approx([168, 150, 0.1])
     assert route[["osda", "osda2"]].to_list() == [TMA, TEA]
+
+
+HEADER = "Code1,osda1 smiles,cryst_temp,cryst_time,Si,"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + "Al\n,,K,days,mol,mmol\nCHA,,423.15,2,0.04,10",
+        "Code1,osda1 smiles,cryst_temp (K),cryst_time [d],Si,Al (mol)\nCHA,,423.15,2,4,1",
+        HEADER + "Al,Al2O3,Al (g)\nCHA,,150,48,4,1,0.5,27",
+    ],
+)
+def test_units_by_the_header_are_applied(tmp_path, text):
+    (tmp_path / "r.csv").write_text(text)
+    route = read_routes(tmp_path / "r.csv").table.iloc[0]
+    assert route[["temperature_C", "time_h", "Al"]].to_list() == pytest.approx([150, 48, 0.2])
+
+
+@pytest.mark.parametrize(
+    ("heading", "cause"),
+    [
+        ("Al2O3", "under the heading Al"),
+        ("HF", "under the heading F"),
+        ("Al (g)", "its unit is 'g'"),
+        ("Al (mmol)", "column Si: it has no unit"),
+    ],
+)
+def test_an_amount_that_is_not_in_atoms_is_refused(tmp_path, heading, cause):
+    (tmp_path / "r.csv").write_text(f"{HEADER}{heading}\nCHA,,150,48,4,1")
+    with pytest.raises(InputError, match=cause):
+        read_routes(tmp_path / "r.csv")
+
+
+@settings(max_examples=15)
+@given(st.lists(st.floats(1e-3, 1e3), min_size=3, max_size=3), st.sampled_from(",;\t"))
+def test_routes_are_per_t_atom_on_any_scale_and_in_any_locale(tmp_path_factory, moles, separator):
+    path, (si, al, water) = tmp_path_factory.mktemp("r") / "r.csv", moles
+    sheet = pd.DataFrame([ROUTE | {"Si": si, "Al": al, "H2O": water}])
+    sheet.to_csv(path, sep=separator, decimal="," if separator == ";" else ".")
+    route = read_routes(path).table.iloc[0]
+    assert route[["Si", "Al", "H2O"]].to_list() == pytest.approx(np.divide(moles, si + al))
 
 
 def test_a_table_with_nothing_usable_says_why(read):

@@ -266,6 +266,22 @@ def test_a_written_formula_is_weighed_as_written():
     assert weighed.net_oh_per_t == pytest.approx(0.15)
 
 
+@pytest.mark.parametrize(
+    ("salts", "osda"),
+    [("1 TPAOH : 3 TPABr", ""), ("3 TPABr : 1 TPA", ""), ("1 TPAOH : 3 R", "TPABr")],
+)
+def test_two_salts_of_one_osda_are_each_weighed(salts, osda):
+    weighed = weigh_formula(f"10 SiO2 : {salts} : 300 H2O", Bench(use=["TPAOH=20%"]), osda)
+    found = grams(weighed, 10)
+    assert [found["20% TPAOH"], found["TPABr"]] == pytest.approx([203.36 / 0.2, 3 * 266.26], 1e-3)
+
+
+def test_a_formulas_hydroxide_must_be_what_its_reagents_give():
+    assert weigh_formula("SiO2 : 0.2 TPA+ : 0.2 OH- : 30 H2O").net_oh_per_t == pytest.approx(0.2)
+    with pytest.raises(InputError, match=r"has 0\.1 OH .* give 0\.4"):
+        weigh_formula("SiO2 : 0.4 Na+ : 0.1 OH- : 30 H2O")
+
+
 def test_a_little_more_water_never_changes_the_fluoride():
     weighed = [weigh(BETA | {"H2O": tenths / 10}, "TEAOH") for tenths in range(40, 90, 2)]
     assert {w.labels["F"] for w in weighed} == {"HF"}

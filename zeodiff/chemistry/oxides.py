@@ -40,15 +40,6 @@ def parse_oxide(label: str) -> tuple[str, int] | None:
     return _BY_FORMULA.get(re.sub(r"\s", "", unicodedata.normalize("NFKC", label)).lower())
 
 
-def atoms_from_oxides(amounts: Mapping[str, float]) -> dict[str, float]:
-    """Moles of atoms from moles of oxides. Any other key, such as H2O or SDA, passes through."""
-    atoms: dict[str, float] = {}
-    for label, moles in amounts.items():
-        component, count = parse_oxide(label) or (label, 1)
-        atoms[component] = atoms.get(component, 0.0) + count * moles
-    return atoms
-
-
 def is_phosphate(gels: pd.DataFrame | pd.Series) -> Any:
     """Whether phosphorus builds the framework, as against an additive to a silicate gel.
 

@@ -7,7 +7,8 @@ import pandas as pd
 
 from zeodiff.chemistry.codes import canonical_code
 from zeodiff.errors import InputError
-from zeodiff.storage.tables import read_table
+from zeodiff.storage.table_cells import is_nothing, is_unknown
+from zeodiff.storage.tables import read_table, texts
 
 ALL_SILICA, WITH_HETEROATOMS, WITHOUT_SILICON = "IZA1", "IZA2", "IZA3"
 
@@ -34,11 +35,14 @@ def read_houses(path: str | Path) -> pd.Series:
     """The house of each framework, from a table with the columns `code` and `house`."""
     table = read_table(path, ("code", "house"), aliases={"framework": "code", "class": "house"})
     houses: dict[str, str] = {}
-    for row, typed, label in table[["code", "house"]].itertuples():
-        if pd.isna(typed) or pd.isna(label):
-            raise InputError(f"{path}, row {row}: give both a code and a house")
-        code = canonical_code(str(typed)) or str(typed)
-        house = "".join(str(label).removesuffix(".0").split()).upper()
+    if table.empty:
+        raise InputError(f"{path} has a header but no labels")
+    for row, typed, label in zip(
+        table.index, texts(table, "code"), texts(table, "house"), strict=True
+    ):
+        if not typed or is_nothing(label) or is_unknown(label):
+            raise InputError(f"{path}, row {row}: give both a code and a house, or delete the row")
+        code, house = canonical_code(typed) or typed, "".join(label.split()).upper()
         if houses.setdefault(code, house) != house:
             raise InputError(f"{path}, row {row}: {code} is both {houses[code]} and {house}")
     return pd.Series(houses, name="house")

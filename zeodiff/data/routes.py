@@ -8,25 +8,29 @@ import numpy as np
 import pandas as pd
 
 from zeodiff.chemistry.codes import canonical_code
-from zeodiff.chemistry.gel import COMPONENTS, T_ATOMS, per_t_atom
+from zeodiff.chemistry.gel import COMPONENTS, ELEMENTS, T_ATOMS, per_t_atom
 from zeodiff.chemistry.osda import osda_key
+from zeodiff.chemistry.oxides import OXIDES
 from zeodiff.errors import InputError
 from zeodiff.storage.cache import file_sha256
-from zeodiff.storage.table_numbers import Units
-from zeodiff.storage.tables import numbers, read_table
+from zeodiff.storage.table_cells import is_nothing, is_unknown
+from zeodiff.storage.table_numbers import Units, stated_units
+from zeodiff.storage.tables import numbers, read_table, texts
 
 SYSTEM = ["framework", "osda"]
 TIME_UNITS_H: Units = {
     **dict.fromkeys(["min", "mins", "minutes"], 1 / 60),
-    **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], 1.0),
-    **dict.fromkeys(["d", "day", "days"], 24.0),
-    **dict.fromkeys(["wk", "week", "weeks"], 168.0),
+    **dict.fromkeys(["h", "hr", "hrs", "hour", "hours", "std"], 1.0),
+    **dict.fromkeys(["d", "day", "days", "tag", "tage"], 24.0),
+    **dict.fromkeys(["weeks", "week", "wk", "wks", "w"], 168.0),
 }
 TEMPERATURE_UNITS_C: Units = {
-    **dict.fromkeys(["c", "°c", "°", "degc", "oc"], 1.0),
+    **dict.fromkeys(["°c", "c", "°", "degc", "oc"], 1.0),
     "k": lambda kelvin: kelvin - 273.15,
 }
+AMOUNT_UNITS_MOL = {"mol": 1.0, "moles": 1.0, "mmol": 1e-3, "μmol": 1e-6, "umol": 1e-6}
 _SHEET_NAMES = {name: name for name in COMPONENTS} | {"SDA": "sda1", "SDA2": "sda2", "SDA3": "sda3"}
+_NEEDED = (*ELEMENTS, "F")  # an unknown amount of water or OSDA is masked instead
 _OSDA_SLOTS = (("osda", "SDA", "osda1"), ("osda2", "SDA2", "osda2"), ("osda3", "SDA3", "osda3"))
 _TEXTS = {"doi": "doi", "precursors": "precursors", "seed": "Seed_type", "product": "product1"}
 _REQUIRED = ("Code1", "osda1 smiles", "cryst_temp", "cryst_time")
@@ -35,6 +39,9 @@ _KNOWN = (
     *_TEXTS.values(),
     *("osda1", "osda2", "osda3", "osda2 smiles", "osda3 smiles", "Code2", "Code3", "year"),
 )
+# These would be passed over, and HF taken for hafnium.
+_NOT_ATOMS = {oxide: element for element, oxide in OXIDES.items()}
+_NOT_ATOMS |= {"HF": "F", "NH4F": "F", "NaOH": "Na", "KOH": "K"}
 # With this much organic, it is the solvent (an ionic liquid, mostly), and no water is credible.
 _BULK_ORGANIC_PER_T = 2.0
 
@@ -60,24 +67,22 @@ class Routes:
 
 
 def read_routes(path: str | Path) -> Routes:
-    sheet = read_table(path, _REQUIRED, _KNOWN)
+    sheet = read_table(path, _REQUIRED, (*_NOT_ATOMS, *_KNOWN))
     sheet = sheet[sheet.filter(items=[*_REQUIRED, *_KNOWN]).notna().any(axis=1)]  # spacer rows
     codes = _text(sheet, "Code1")
-    amounts = pd.DataFrame(
-        {name: numbers(sheet, typed) for name, typed in _SHEET_NAMES.items() if typed in sheet},
-        index=sheet.index,
-    ).fillna(0.0)
+    amounts = _amounts(sheet)
     amounts["temperature_C"] = numbers(sheet, "cryst_temp", TEMPERATURE_UNITS_C)
     amounts["time_h"] = numbers(sheet, "cryst_time", TIME_UNITS_H)
     gels, labels = per_t_atom(amounts), _labels(sheet)
 
-    unreadable = labels["osda"].isna()
+    unreadable = labels[["osda", "osda2", "osda3"]].isna().any(axis=1)
     labels = labels.fillna("")
     faults = {
         "no product code (a failed synthesis)": codes == "",
         "an intergrowth": codes.str.contains("/"),
         "a product that is not a known framework code": labels["framework"] == "",
         "a negative or infinite number": ((amounts < 0) | np.isinf(amounts)).any(axis=1),
+        "an amount marked as unknown": sheet.filter(items=_NEEDED).map(is_unknown).any(axis=1),
         "no T atom": amounts.filter(items=T_ATOMS).sum(axis=1) == 0,
         "an OSDA whose SMILES cannot be read": unreadable,
         "an OSDA without a SMILES": (labels["osda"] == "")
@@ -97,15 +102,28 @@ def read_routes(path: str | Path) -> Routes:
     return routes
 
 
+def _amounts(sheet: pd.DataFrame) -> pd.DataFrame:
+    path, amounts = sheet.attrs["path"], {}
+    for name, typed in _SHEET_NAMES.items():
+        if typed in sheet:
+            units = AMOUNT_UNITS_MOL if stated_units(sheet, typed) else None
+            amounts[name] = numbers(sheet, typed, units).fillna(0.0)
+    given = {_SHEET_NAMES[name] for name, values in amounts.items() if values.any()}
+    is_scaled = any(AMOUNT_UNITS_MOL.get(u, 1) != 1 for c in given for u in stated_units(sheet, c))
+    if is_scaled and (bare := sorted(c for c in given if not stated_units(sheet, c))):
+        raise InputError(f"{path}, column {bare[0]}: it has no unit, and others are not in mol")
+    for label, atom in _NOT_ATOMS.items():
+        if label in sheet and atom not in given and numbers(sheet, label).any():
+            raise InputError(
+                f"{path}, column {label}: routes count atoms, under the heading {atom}. "
+                "`zeodiff lab-read --out` converts a table of oxides and compounds"
+            )
+    return pd.DataFrame(amounts, index=sheet.index)
+
+
 def _text(sheet: pd.DataFrame, column: str) -> pd.Series:
-    if column not in sheet:
-        return pd.Series("", index=sheet.index, dtype=str)
-
-    def as_text(cell: Any) -> str:
-        text = "" if cell is None else str(cell).removesuffix(".0")
-        return "" if text.lower() in ("0", "none", "n/a", "nan", "-") else text
-
-    return sheet[column].map(as_text).astype(str)
+    typed = texts(sheet, column)
+    return typed.mask(typed.map(is_nothing).astype(bool) | (typed == "0"), "").astype(str)
 
 
 def _key_or_none(smiles: str) -> str | None:

@@ -11,7 +11,8 @@ from zeodiff.chemistry.names import resolve_osda
 from zeodiff.data.routes import SYSTEM, TEMPERATURE_UNITS_C, TIME_UNITS_H
 from zeodiff.errors import InputError
 from zeodiff.evaluation.scores import score_systems
-from zeodiff.storage.tables import numbers, read_table
+from zeodiff.storage.table_cells import is_nothing
+from zeodiff.storage.tables import numbers, read_table, texts
 
 _UNITS = {"temperature_C": TEMPERATURE_UNITS_C, "time_h": TIME_UNITS_H}
 
@@ -20,6 +21,8 @@ def read_recipes(path: str | Path) -> pd.DataFrame:
     """A recipe table, with `framework` and `osda` in the spelling that routes have."""
     others = [f"{name}/T" for name in COMPONENTS if f"{name}/T" not in PARAMETERS]
     table = read_table(path, [*SYSTEM, *PARAMETERS], others)
+    if table.empty:
+        raise InputError(f"{path} has a header but no recipes")
     recipes = pd.DataFrame({name: numbers(table, name, _UNITS.get(name)) for name in PARAMETERS})
     for name in PARAMETERS:
         unusable = ~np.isfinite(recipes[name]) & ~((recipes[name] == np.inf) & (name in T_RATIOS))
@@ -27,10 +30,17 @@ def read_recipes(path: str | Path) -> pd.DataFrame:
             raise InputError(f"{path}, row {unusable.idxmax()}: {name} is empty or infinite")
     for name in table.columns.intersection(others):
         recipes[name] = numbers(table, name).fillna(0.0)
-    codes, osdas = (table[name].fillna("").astype(str) for name in SYSTEM)
-    recipes["framework"] = codes.map({c: canonical_code(c) or c for c in codes.unique()})
-    recipes["osda"] = osdas.map({o: resolve_osda(o) if o else "" for o in osdas.unique()})
-    return recipes
+    codes, osdas = (texts(table, name) for name in SYSTEM)
+    if (codes == "").any():
+        raise InputError(f"{path}, row {(codes == '').idxmax()}: no framework")
+    keys = {}
+    for row, typed in osdas.drop_duplicates().items():
+        try:
+            keys[typed] = "" if is_nothing(typed) else resolve_osda(typed)
+        except InputError as error:
+            raise InputError(f"{path}, row {row}: {error}") from None
+    frameworks = codes.map({code: canonical_code(code) or code for code in codes.unique()})
+    return recipes.assign(framework=frameworks, osda=osdas.map(keys))
 
 
 def score_recipe_file(path: str | Path, train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:

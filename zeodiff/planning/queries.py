@@ -7,7 +7,8 @@ from pathlib import Path
 from zeodiff.chemistry.framework import Framework, load_framework
 from zeodiff.chemistry.names import resolve_osda
 from zeodiff.errors import InputError
-from zeodiff.storage.tables import read_table
+from zeodiff.storage.table_cells import is_nothing
+from zeodiff.storage.tables import read_table, texts
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,13 @@ class Query:
 def read_query_rows(path: str | Path) -> dict[int, tuple[str, str]]:
     """Each row's target and OSDA as typed, by row number."""
     aliases = {"target": "framework", "osda smiles": "osda", "smiles": "osda"}
-    table = read_table(path, ["framework", "osda"], aliases=aliases).fillna("").astype(str)
+    table = read_table(path, ["framework", "osda"], aliases=aliases)
     if table.empty:
         raise InputError(f"{path} has a header but no queries")
-    if (table["framework"] == "").any():
-        raise InputError(f"{path}, row {(table['framework'] == '').idxmax()}: no framework")
-    return {row: (table.at[row, "framework"], table.at[row, "osda"]) for row in table.index}
+    targets, osdas = texts(table, "framework"), texts(table, "osda")
+    if (targets == "").any():
+        raise InputError(f"{path}, row {(targets == '').idxmax()}: no framework")
+    return {row: (targets[row], "" if is_nothing(osda) else osda) for row, osda in osdas.items()}
 
 
 def locate(target: str, queries_path: str | Path) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from rdkit import Chem
 from rdkit.Chem import Descriptors
@@ -83,6 +84,7 @@ def inorganic_reagent(name: str, formulas: Sequence[str], wt_percents: Sequence[
     return Reagent(name, tuple(formulas), tuple(map(parse_compound, formulas)), tuple(wt_percents))
 
 
+@lru_cache(maxsize=4096)
 def charge_of(key: str) -> int:
     return int(Chem.GetFormalCharge(Chem.MolFromSmiles(key)))
 

@@ -17,18 +17,20 @@ from zeodiff.chemistry.reagents.reagent import (
 )
 from zeodiff.errors import InputError
 from zeodiff.storage.model_file import SHIPPED_DIR
-from zeodiff.storage.table_reader import fold_name
-from zeodiff.storage.tables import check_table_output, numbers, read_table, write_table
+from zeodiff.storage.table_cells import fold_name, is_nothing
+from zeodiff.storage.table_writer import write_table_to_edit
+from zeodiff.storage.tables import numbers, read_table, texts
 
 DEFAULT_SHELF = SHIPPED_DIR / "shelf.csv"
 GEL_KINDS = ("phosphate", "fluoride", "titanium", "other")
 MAX_REAGENTS = 2000
 
 _COLUMNS = ["name", "formula", "organic", "wt_percent", "first_for", "hazard"]
-_ALIASES = {"reagent": "name", "osda": "organic", "smiles": "organic"} | dict.fromkeys(
+_ALIASES = {"reagent": "name", "osda": "organic", "smiles": "organic", "hazards": "hazard"}
+_ALIASES |= dict.fromkeys(
     ["wt%", "wt.%", "weight%", "mass%", "weight percent", "wt pct"], "wt_percent"
 )
-_PERCENT = dict.fromkeys(["%", "wt%", "wt.%"], 1.0)
+_PERCENT = dict.fromkeys(["%", "wt%", "wt.%", "wt-%", "%w/w"], 1.0)
 
 
 def read_shelf(path: str | Path | None = None) -> tuple[Reagent, ...]:
@@ -41,19 +43,19 @@ def read_shelf(path: str | Path | None = None) -> tuple[Reagent, ...]:
     parts = table["wt_percent"].map(lambda c: c.split("+") if isinstance(c, str) else [c])
     strengths = table.assign(wt_percent=parts).explode("wt_percent")
     strengths["wt_percent"] = [c.strip() if isinstance(c, str) else c for c in strengths.wt_percent]
-    percents = numbers(strengths, "wt_percent", _PERCENT)
+    percents = numbers(strengths, "wt_percent", _PERCENT).groupby(level=0).agg(list)
+    typed = pd.DataFrame({name: texts(table, name) for name in _COLUMNS})
+    typed = typed.mask(typed.map(is_nothing), "").assign(name=typed["name"])
     reagents = []
-    for row, cells in (
-        table.reindex(columns=_COLUMNS).astype(object).fillna("").astype(str).iterrows()
-    ):
+    for row, cells in typed.to_dict("index").items():
         try:
-            reagents.append(_reagent(cells, list(percents[percents.index == row])))
+            reagents.append(_reagent(cells, percents[row]))
         except InputError as error:
             raise InputError(f"{path}, row {row} ({cells['name'][:40]}): {error}") from None
     return tuple(reagents)
 
 
-def _reagent(cells: pd.Series, percents: list[float]) -> Reagent:
+def _reagent(cells: dict[str, str], percents: list[float]) -> Reagent:
     if not cells["name"]:
         raise InputError("the reagent has no name")
     if pd.isna(percents).any():
@@ -78,10 +80,7 @@ def _reagent(cells: pd.Series, percents: list[float]) -> Reagent:
 
 def copy_default_shelf(path: str | Path) -> None:
     """Write the shipped shelf as a table to edit. An existing file is kept."""
-    check_table_output(path)
-    if Path(path).exists():
-        raise InputError(f"{path} exists and may hold your own shelf; choose another name")
-    write_table(read_table(DEFAULT_SHELF, _COLUMNS), path)
+    write_table_to_edit(read_table(DEFAULT_SHELF, _COLUMNS), path)
 
 
 def find_reagent(shelf: Sequence[Reagent], text: str) -> Reagent | None:

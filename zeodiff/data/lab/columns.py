@@ -1,137 +1,177 @@
-"""What each column of a lab's own table holds."""
+"""What each column of a lab's own table holds, and its values in moles, °C and hours."""
 
 import re
-import unicodedata
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from zeodiff.chemistry.gel import OTHER_METALS, PARAMETERS
-from zeodiff.chemistry.oxides import OXIDES
-from zeodiff.data.lab.labels import Term, parse_term
-from zeodiff.data.routes import TEMPERATURE_UNITS_C, TIME_UNITS_H
+from zeodiff.data.lab.headings import TEXT_ROLES, Heading, header_fit, headings_of
+from zeodiff.data.lab.labels import Term
+from zeodiff.data.routes import AMOUNT_UNITS_MOL, TEMPERATURE_UNITS_C, TIME_UNITS_H
 from zeodiff.errors import InputError
-from zeodiff.storage.table_numbers import Units
-from zeodiff.storage.table_reader import fold_name
-from zeodiff.storage.tables import numbers, read_table
+from zeodiff.storage.table_cells import fold_name, is_nothing, is_unknown, starts_as_number
+from zeodiff.storage.table_layout import find_layout
+from zeodiff.storage.table_numbers import NO_UNIT, stated_units
+from zeodiff.storage.tables import numbers
 
-# Where a table has several, the first wins: beside `product`, `framework` was only the aim.
-TEXT_COLUMNS = {
-    "product": ("product", "products", "phase", "phases", "result", "framework", "zeolite"),
-    "osda": ("osda", "osda1", "osda name", "osda smiles", "smiles", "template", "SDA"),
-    "osda2": ("osda2", "SDA2"),
-    "osda3": ("osda3", "SDA3"),
-    "gel": ("gel", "formula", "composition", "gel composition", "molar composition"),
-    "id": ("id", "sample", "run", "experiment"),
-    "doi": ("doi",),
-    "precursors": ("precursors",),
-    "seed": ("seed", "seeds"),
-}
-_COMMON = (*OXIDES.values(), *PARAMETERS[:10], "H2O", "Si", "Al", "SiO2/Al2O3", "H2O/Si")
-_CONDITION = re.compile(
-    r"""(?: (?:cryst[a-z]*\.?|synthesis) [ _] )?
-    (?: (?P<temperature> temperature | temp\.? | (?-i:T) ) (?![a-z])
-      | (?: time | duration | t ) (?![a-z])
-      | (?= (?:days|hours)$ ) )
-    [\s_/,(\[]* (?:in\ )? (?P<unit>[^)\]]*) [)\]]?""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_MOLAR = re.compile(r"(?i)[\s_,]*[(\[]?\b(?:in gel|gel|molar|mol/mol|moles|mol|ratio)\b[)\]]?")
-_NOT_MOLAR = re.compile(r"(?i)(.+?)[\s_/,(\[]+(?:m?g|grams?|ml|mmol|wt\.? ?%|mol ?%)[)\]]?")
-_NOT_METALS = ("SN", "NB", "IN", "AS")  # unless in an element's own case
+_UNITS = {"temperature_C": TEMPERATURE_UNITS_C, "time_h": TIME_UNITS_H}
+# Beyond ZeoSyn's 500 °C and 14,496 h, and short of any date that is shown as a number.
+_HIGHEST = {"temperature_C": 1000, "time_h": 20_000}
 _HOTTEST_PLAIN_C = 300
+_DATES_AS_NUMBERS = (40_000, 55_000)  # 2009 to 2050
+
+
+@dataclass(frozen=True)
+class Amount:
+    top: Term
+    bottom: Term | None
+    unit: str
 
 
 @dataclass
 class LabColumns:
+    """Columns go by their names in `table`."""
+
     table: pd.DataFrame
-    texts: dict[str, str] = field(default_factory=dict)  # each role's heading
-    conditions: dict[str, pd.Series] = field(default_factory=dict)
-    amounts: dict[str, tuple[Term, Term | None, pd.Series]] = field(default_factory=dict)
-    ignored: list[str] = field(default_factory=list)
+    headings: dict[str, Heading]
+    texts: dict[str, str] = field(default_factory=dict)  # by role
+    conditions: dict[str, str] = field(default_factory=dict)
+    amounts: dict[str, Amount] = field(default_factory=dict)
+
+    @property
+    def unused(self) -> list[str]:
+        used = {*self.texts.values(), *self.conditions.values(), *self.amounts}
+        return [
+            name
+            for name, heading in self.headings.items()
+            if name not in used and (heading.text or self.table[name].notna().any())
+        ]
+
+    @property
+    def gel_names(self) -> list[str]:
+        return [*self.amounts, *([self.texts["gel"]] if "gel" in self.texts else [])]
+
+    def holds_numbers(self, name: str) -> bool:
+        return any(map(starts_as_number, self.table[name].dropna()))
+
+    def amount_values(self, name: str, rows: list[int]) -> pd.Series:
+        amount = self.amounts[name]
+        values = numbers(self.table, name, {":1": 1.0} if amount.bottom else None, rows)
+        is_date = values.between(*_DATES_AS_NUMBERS) & (values % 1 == 0) & (values % 100 != 0)
+        self._refuse(name, values, {"looks like a date that is shown as a number": is_date})
+        return values * AMOUNT_UNITS_MOL.get(amount.unit, 1.0)
+
+    def condition_values(self, condition: str, rows: list[int]) -> pd.Series:
+        name, units = self.conditions[condition], _UNITS[condition]
+        values = numbers(self.table, name, units, rows)
+        problems = {
+            f"cannot be the {condition}; leave the cell empty if it is not known": values <= 0,
+            f"is too high for the {condition}; was it a date, or two values?": (
+                values > _HIGHEST[condition]
+            ),
+        }
+        if not stated_units(self.table, name):
+            bare = numbers(self.table, name, dict.fromkeys(units, np.nan), rows).notna()
+            if condition == "time_h":
+                problems["could be hours or days; head the column time_h or time_d"] = bare
+            else:
+                problems["could be °C or K; say which"] = bare & (values > _HOTTEST_PLAIN_C)
+        self._refuse(name, values, problems)
+        return values
+
+    def _refuse(self, name: str, values: pd.Series, problems: dict[str, pd.Series]) -> None:
+        for problem, where in problems.items():
+            if where.any():
+                row = where.idxmax()
+                place = f"{self.table.attrs['path']}, row {row}, column {name}"
+                raise InputError(f"{place}: {values[row]:g} {problem}")
 
 
 def read_columns(path: str | Path) -> LabColumns:
-    known = [*(name for names in TEXT_COLUMNS.values() for name in names), *_COMMON]
-    table = read_table(path, known=known)
-    found = LabColumns(table)
-    for role, names in TEXT_COLUMNS.items():
-        for name in (name for name in names if name in table):
-            # OSDA and SDA each head the name in some labs and the amount in others.
-            if not (parse_term(name) and _holds_amounts(table, name, role in found.texts)):
-                found.texts.setdefault(role, name)
-    for heading in (name for name in table if name and name not in found.texts.values()):
-        if condition := _condition(table, heading):
-            if condition[0] in found.conditions:
-                raise InputError(f"{path} has two columns for {condition[0]}; keep one")
-            found.conditions[condition[0]] = condition[1]
-        elif terms := _terms(heading):
-            found.amounts[heading] = (*terms, numbers(table, heading))
-        else:
-            found.ignored.append(heading)
-    _check(found, path)
+    layout = find_layout(Path(path), header_fit)
+    headings = _named(list(headings_of(layout)))
+    found = LabColumns(layout.body.set_axis(list(headings), axis=1), headings)
+    found.table.attrs["units"] = {}
+    _find_texts(found, path)
+    amounts = {}
+    for name in found.unused:
+        if condition := headings[name].condition():
+            if (other := found.conditions.setdefault(condition[0], name)) != name:
+                raise _twice(path, condition[0], other, name)
+            found.table.attrs["units"][name] = condition[1]
+        elif (amount := headings[name].amount()) and not _holds_only_names(found, name):
+            amounts[name] = Amount(*amount)
+    found.amounts = _in_moles(amounts, has_formulas="gel" in found.texts)
+    if amounts and not found.amounts and "gel" not in found.texts:
+        name, weighed = next(iter(amounts.items()))
+        raise InputError(
+            f"{path}, column {name}: its unit, by the headings, is {weighed.unit}; "
+            "give the gel in moles or molar ratios"
+        )
+    first_names = dict[tuple[str, str], str]()
+    for name, molar in found.amounts.items():
+        text = headings[name].text
+        if (other := first_names.setdefault((fold_name(text), molar.unit), name)) != name:
+            raise _twice(path, text, other, name)
     return found
 
 
-def _holds_amounts(table: pd.DataFrame, heading: str, has_names: bool) -> bool:
-    try:
-        return bool(numbers(table, heading).notna().any()) or heading.startswith("SDA")
-    except InputError:
-        # A mistyped amount, unless nothing else could be the name.
-        return heading.startswith("SDA") and has_names
+def _named(headings: list[Heading]) -> dict[str, Heading]:
+    """A name of its own for each column, for messages."""
+    counts, named = Counter(heading.text for heading in headings), {}
+    for place, heading in enumerate(headings, 1):
+        name = heading.text or f"column {place} (no heading)"
+        if heading.text and counts[heading.text] > 1:
+            name = " ".join(filter(None, (heading.group, name, heading.unit)))
+        named[f"{name} (column {place})" if name in named else name] = heading
+    return named
 
 
-def _condition(table: pd.DataFrame, heading: str) -> tuple[str, pd.Series] | None:
-    text = unicodedata.normalize("NFKC", heading.replace("º", "°"))
-    found = _CONDITION.fullmatch(text)
-    if not found:
-        return None
-    unit = "h" if heading == "cryst_time" else fold_name(found["unit"])
-    is_time = unit in TIME_UNITS_H if unit else not found["temperature"]
-    units: Units = TIME_UNITS_H if is_time else TEMPERATURE_UNITS_C
-    if unit and unit not in units:
-        return None
-    values = numbers(table, heading, units)
-    bare = numbers(table, heading, dict.fromkeys(units, np.nan)).notna()
-    if unit:
-        convert = units[unit]
-        values[bare] = values[bare].map(convert) if callable(convert) else values[bare] * convert
-    elif (doubtful := bare & (is_time | (values > _HOTTEST_PLAIN_C))).any():
-        choices = "hours or days; use time_h or time_d" if is_time else "°C or K; say which"
-        row = doubtful.idxmax()
-        place = f"{table.attrs['path']}, row {row}, column {heading}"
-        raise InputError(f"{place}: {values[row]:g} could be {choices}")
-    return "time_h" if is_time else "temperature_C", values
+def _twice(path: str | Path, what: str, first: str, second: str) -> InputError:
+    return InputError(f"{path} has two columns for {what}: {first} and {second}; rename one")
 
 
-def _terms(heading: str) -> tuple[Term, Term | None] | None:
-    sides = re.split(r"[/:]", _MOLAR.sub("", unicodedata.normalize("NFKC", heading)))
-    if len(sides) == 1 and heading.upper() in _NOT_METALS and heading not in OTHER_METALS:
-        return None
-    top, *bottom = terms = [parse_term(side) for side in sides]
-    return (top, bottom[0] if bottom else None) if top and all(terms) and len(terms) < 3 else None
+def _find_texts(found: LabColumns, path: str | Path) -> None:
+    for role, spellings in TEXT_ROLES.items():
+        for word in map(fold_name, spellings):
+            names = [
+                name
+                for name, heading in found.headings.items()
+                if heading.word == word and not _is_osda_amount(found, name, role in found.texts)
+            ]
+            if len(names) > 1 and role not in found.texts:
+                raise _twice(path, f"the {role}", *names[:2])
+            if names:
+                found.texts.setdefault(role, names[0])
 
 
-def _check(found: LabColumns, path: str | Path) -> None:
-    for heading in found.ignored:
-        # Beside a gel in moles, masses are only the lab's record of its weigh-out.
-        is_mass = (weighed := _NOT_MOLAR.fullmatch(heading)) and parse_term(weighed[1])
-        if is_mass and not found.amounts and "gel" not in found.texts:
-            raise InputError(f"{path}, column {heading}: give the gel in moles or molar ratios")
-    species = [species for top, _, _ in found.amounts.values() for species in top]
-    names_osda = any(one.organic and not one.brings for one in species)
-    wanted = {
-        "the product": "product" in found.texts,
-        "the gel": bool(found.amounts) or "gel" in found.texts,
-        # Or an OSDA under a heading that we don't know would pass for none.
-        "the osda (write none for none)": names_osda or bool(found.texts.keys() & {"osda", "gel"}),
-        "temperature_C": "temperature_C" in found.conditions,
-        "time_h": "time_h" in found.conditions,
+def _is_osda_amount(found: LabColumns, name: str, has_names: bool) -> bool:
+    """OSDA and SDA each head the name in some labs and the amount in others."""
+    heading = found.headings[name]
+    if not heading.amount():
+        return False
+    filled = {str(c) for c in found.table[name] if not (is_nothing(c) or is_unknown(c))}
+    # Among names, 0 is no OSDA, and 18-crown-6 no number.
+    has_amounts = any(re.fullmatch(r"[\d.,]*[1-9][\d.,]*(e-?\d+)?", cell, re.I) for cell in filled)
+    has_text = any(not starts_as_number(cell) for cell in filled)
+    return has_amounts or (heading.word.startswith("sda") and (has_names or not has_text))
+
+
+def _holds_only_names(found: LabColumns, name: str) -> bool:
+    return found.headings[name].word in ("solvent", "acid") and not found.holds_numbers(name)
+
+
+def _in_moles(amounts: dict[str, Amount], has_formulas: bool) -> dict[str, Amount]:
+    """Beside a gel on a scale of its own, millimoles are only a record of the weigh-out."""
+    has_scale = has_formulas or any(
+        not a.bottom and a.unit in ("", *NO_UNIT) and a.unit not in AMOUNT_UNITS_MOL
+        for a in amounts.values()
+    )
+    return {
+        name: a
+        for name, a in amounts.items()
+        if a.unit in ("", *NO_UNIT) or (a.unit in AMOUNT_UNITS_MOL and not (has_scale or a.bottom))
     }
-    if missing := [name for name, present in wanted.items() if not present]:
-        raise InputError(
-            f"{path} has no column for {' or '.join(missing)}. "
-            "`zeodiff lab-template` writes a table to start from."
-        )

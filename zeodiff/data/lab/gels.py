@@ -1,9 +1,8 @@
-"""One gel, from a chemist's statements about it or from its written formula."""
+"""One gel, from a chemist's statements about it."""
 
-import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,13 +10,10 @@ from zeodiff.chemistry.gel import COMPONENTS, T_ATOMS
 from zeodiff.chemistry.names import counter_ion, resolve_osda
 from zeodiff.chemistry.reagents.reagent import charge_of
 from zeodiff.data.lab.equations import Statement, solve_moles
-from zeodiff.data.lab.labels import Species, parse_term
+from zeodiff.data.lab.labels import Species
 from zeodiff.errors import InputError
 
 OSDA_ROLES = ("SDA", "SDA2", "SDA3")
-_MAX_FORMULA_LENGTH = 1000
-_PART = re.compile(r"(\d+(?:[.,]\d+)?|\.\d+)?\s*(.+)")
-_IN_DOUBT = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
 @dataclass(frozen=True)
@@ -33,37 +29,26 @@ class LabGel:
     moles: dict[Species, float]  # as stated
 
 
-def formula_statements(formula: str) -> list[Statement]:
-    """From such as "1 SiO2 : 0.03 Al2O3 : 0.2 TPAOH : 30 H2O"."""
-    if len(formula) > _MAX_FORMULA_LENGTH:
-        raise InputError(f"a gel's formula has at most {_MAX_FORMULA_LENGTH:,} characters")
-    statements = []
-    for part in filter(None, map(str.strip, unicodedata.normalize("NFKC", formula).split(":"))):
-        found = _PART.fullmatch(part)
-        term = parse_term(found[2]) if found else None
-        if not found or not term or _IN_DOUBT.fullmatch(found[1] or ""):
-            raise InputError(
-                f"cannot read {part[:60]!r} in the gel. Write it like 1 SiO2 : 0.2 TPAOH : 30 H2O, "
-                "with decimal points, and SDA for an OSDA that has no unambiguous name"
-            )
-        statements.append(
-            Statement(found[2], term, None, float((found[1] or "1").replace(",", ".")))
-        )
-    return statements
+def lab_gel(
+    statements: Sequence[Statement], typed_osdas: Sequence[str] = (), salts_apart: bool = False
+) -> LabGel:
+    """`typed_osdas` are the names or SMILES of SDA, SDA2 and SDA3, or "".
 
-
-def lab_gel(statements: Sequence[Statement], typed_osdas: Sequence[str] = ()) -> LabGel:
-    """`typed_osdas` are the names or SMILES of SDA, SDA2 and SDA3, or ""."""
+    With `salts_apart`, TPAOH and TPABr take a role each, as they must to be weighed.
+    """
     moles = solve_moles(statements)
     amounts = dict.fromkeys(COMPONENTS, 0.0)
     osdas = {
-        role: Organic(key, counter_ion(typed) or "")
+        role: osda
         for role, typed in zip(OSDA_ROLES, typed_osdas, strict=False)
-        if (key := resolve_osda(typed))
+        if (osda := _organic(typed)).key
     }
     hydroxide = sum(species.hydroxide * amount for species, amount in moles.items())
-    for species, amount in moles.items():
+    # SDA goes first, to keep the anion that was typed with its name.
+    for species, amount in sorted(moles.items(), key=lambda item: item[0].name not in OSDA_ROLES):
         role = _role(species, osdas)
+        if role and salts_apart and amounts[role] and species.anion != osdas[role].anion:
+            role = _free_role(osdas[role].key, osdas)
         for name, count in ({role: 1.0} if role else species.brings).items():
             amounts[name] += count * amount
         if role:
@@ -88,6 +73,11 @@ def lab_gel(statements: Sequence[Statement], typed_osdas: Sequence[str] = ()) ->
     return _closed_up(per_t, osdas, moles)
 
 
+@lru_cache(maxsize=4096)
+def _organic(typed: str) -> Organic:
+    return Organic(resolve_osda(typed), counter_ion(typed) or "")
+
+
 def _role(species: Species, osdas: dict[str, Organic]) -> str | None:
     """The OSDA that a species is, if any. One that its label names takes a free role."""
     if species.name in OSDA_ROLES:
@@ -98,12 +88,14 @@ def _role(species: Species, osdas: dict[str, Organic]) -> str | None:
     for role, osda in osdas.items():
         if osda.key == species.organic:
             return role
-    if species.brings:
-        return None
+    return None if species.brings else _free_role(species.organic, osdas)
+
+
+def _free_role(key: str, osdas: dict[str, Organic]) -> str:
     free = next((role for role in OSDA_ROLES if role not in osdas), None)
     if not free:
         raise InputError("a gel can have at most three OSDAs")
-    osdas[free] = Organic(species.organic)
+    osdas[free] = Organic(key)
     return free
 
 

@@ -3,20 +3,22 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from zeodiff.chemistry.gel import ALKALINE_EARTHS, ALKALIS, ELEMENTS
 from zeodiff.chemistry.names import counter_ion, osda_name, resolve_osda
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, parse_oxide
 from zeodiff.chemistry.reagents.formulas import ALCOHOLS, parse_compound
 from zeodiff.errors import InputError
-from zeodiff.storage.table_reader import fold_name
+from zeodiff.storage.table_cells import fold_name
 
 ALL_T = "T"
 BASE_PER_ATOM = dict.fromkeys(ALKALIS, 1.0) | dict.fromkeys(ALKALINE_EARTHS, 2.0)
 
 _ELEMENTS = {name.lower(): name for name in (*ELEMENTS, "F")}
-_ELEMENTS |= dict.fromkeys(["t", "to2"], ALL_T)
-_PLAIN = {name.lower(): name for name in ("H2O", "OH", "solvent", "acid")} | {"water": "H2O"}
+_ELEMENTS |= dict.fromkeys(["t", "to2"], ALL_T) | {"alo2": "Al", "alo1.5": "Al", "po2.5": "P"}
+_PLAIN = {name.lower(): name for name in ("H2O", "OH", "solvent", "acid")}
+_PLAIN |= dict.fromkeys(["water", "wasser"], "H2O")
 _COMMON = ["HF", "NH4F", "HCl", "H2SO4", "HNO3", "H3PO4", "H3BO3", "NaAlO2", "Al(OH)3"]
 _COMMON += [alkali + anion for alkali in ALKALIS for anion in ("OH", "F", "Cl", "Br")]
 _FORMULAS = {formula.lower(): formula for formula in _COMMON}
@@ -24,6 +26,7 @@ _FORMULAS |= {"teos": "Si(OC2H5)4", "tmos": "Si(OCH3)4", "aip": "Al(OC3H7)3"}
 _FORMULAS |= {"tbot": "Ti(OC4H9)4", "teot": "Ti(OC2H5)4"}
 _SOLVENTS = {"meoh": "CO", "etoh": "CCO", "eg": "OCCO", "ethyleneglycol": "OCCO"}
 _SOLVENTS |= {"methanol": "CO", "ethanol": "CCO", "glycerol": "OCC(O)CO"}
+_SOLVENTS |= {"ch3oh": "CO", "c2h5oh": "CCO"}
 _ANY_OSDA = re.compile(r"(?:o?sda|r|template)([123]?)\+?(?:\(?(oh|br|cl|i)\)?2?)?(?:amount)?")
 _OXIDE_OF_OSDA = re.compile(r"\(?(.+?)\)?2O", re.IGNORECASE)
 
@@ -44,6 +47,7 @@ class Species:
 Term = dict[Species, float]
 
 
+@lru_cache(maxsize=4096)
 def parse_term(label: str) -> Term | None:
     """The species in a label, or in a sum of them, each with its count. None if it is no such."""
     text = unicodedata.normalize("NFKC", label).strip().rstrip("−-").strip()

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from zeodiff.errors import InputError
-from zeodiff.storage.tables import check_table_output, write_table
+from zeodiff.storage.table_writer import write_table_to_edit
 
 _EXAMPLES = {
     "id": ["example 1", "example 2", "example 3", "example 4"],
@@ -48,8 +48,5 @@ def write_template(path: str | Path, style: str = "oxides") -> None:
     """The same four invented syntheses in each style. An existing file is kept."""
     if style not in STYLES:
         raise InputError(f"the style is {style!r}; choose from {', '.join(STYLES)}")
-    check_table_output(path)
-    if Path(path).exists():
-        raise InputError(f"{path} exists and may hold your results; choose another name")
     notes = {name: [""] * 4 for name in ("precursors", "seed", "notes")}
-    write_table(pd.DataFrame(_EXAMPLES | STYLES[style] | notes, dtype=object), path)
+    write_table_to_edit(pd.DataFrame(_EXAMPLES | STYLES[style] | notes, dtype=object), path)

@@ -55,7 +55,7 @@ def is_ionothermal(gel: pd.Series, role: str) -> bool:
 def sources_for(gel: pd.Series, bench: Bench, names: Mapping[str, str]) -> dict[str, list[Source]]:
     """Water aside, which is whatever is still missing at the end."""
     sources = {
-        role: _named_sources(gel, bench, role, names[role]) for role in NAMED_ROLES if gel[role] > 0
+        role: _named_sources(gel, bench, role, names) for role in NAMED_ROLES if gel[role] > 0
     }
     kind = gel_kind(gel)
     needed = [name for name in (*ELEMENTS, "F") if gel[name] > 0]
@@ -114,7 +114,10 @@ def _bases(gel: pd.Series, organics: Mapping[str, list[Source]]) -> tuple[float,
     return float(strong), float(amines)
 
 
-def _named_sources(gel: pd.Series, bench: Bench, role: str, text: str) -> list[Source]:
+def _named_sources(
+    gel: pd.Series, bench: Bench, role: str, names: Mapping[str, str]
+) -> list[Source]:
+    text = names[role]
     if not text.strip():
         raise CannotWeigh(f"This gel has {NAMED_ROLES[role]}: name it to get a weigh-out.")
     stocked = None if role in OSDA_ROLES else find_reagent([*bench.chosen, *bench.shelf], text)
@@ -139,7 +142,9 @@ def _named_sources(gel: pd.Series, bench: Bench, role: str, text: str) -> list[S
     if charge_of(key) < 0:
         raise CannotWeigh(f"{text} is an anion; name its acid.")
     sources = []
-    for place, reagent in enumerate(_organic_forms(gel, bench, role, key, counter_ion(text))):
+    is_repeated = sum(gel[r] > 0 and resolve_osda(names[r]) == key for r in OSDA_ROLES) > 1
+    forms = _organic_forms(gel, bench, role, key, counter_ion(text), is_repeated)
+    for place, reagent in enumerate(forms):
         mol_g = {role if name == MOLECULE else name: n for name, n in reagent.mol_g().items()}
         if "F" in mol_g and not gel["F"]:
             raise CannotWeigh(f"{reagent.name} would bring fluoride, which this gel lacks.")
@@ -148,9 +153,17 @@ def _named_sources(gel: pd.Series, bench: Bench, role: str, text: str) -> list[S
 
 
 def _organic_forms(
-    gel: pd.Series, bench: Bench, role: str, key: str, typed_anion: str | None
+    gel: pd.Series,
+    bench: Bench,
+    role: str,
+    key: str,
+    typed_anion: str | None,
+    is_one_of_two_salts: bool,
 ) -> list[Reagent]:
-    if chosen := [reagent for reagent in bench.chosen if reagent.organic == key]:
+    chosen = [reagent for reagent in bench.chosen if reagent.organic == key]
+    if is_one_of_two_salts:  # TPAOH=20% must not take the place of TPABr too
+        chosen = [reagent for reagent in chosen if reagent.anion == (typed_anion or "OH")]
+    if chosen:
         return chosen
     if typed_anion:
         return bench.forms_of(key, typed_anion)

@@ -1,0 +1,127 @@
+"""What one heading of a lab's own table means, with the group above it and the unit below."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from zeodiff.chemistry.gel import OTHER_METALS
+from zeodiff.data.lab.labels import Term, parse_term
+from zeodiff.data.routes import TEMPERATURE_UNITS_C, TIME_UNITS_H
+from zeodiff.storage.table_cells import fold_name, fold_unit, starts_as_number
+from zeodiff.storage.table_layout import Layout
+
+# Where a table has several, the first wins: beside `product`, `framework` was only the aim.
+TEXT_ROLES = {
+    "product": (
+        *("product", "products", "produkt", "product xrd", "product phase", "main phase"),
+        *("phase", "phases", "phase xrd", "xrd phase", "xrd result", "result", "ergebnis"),
+        *("outcome", "xrd", "pxrd", "framework", "zeolite"),
+    ),
+    "osda": (
+        *("osda", "osda1", "osda name", "osda type", "osda smiles", "smiles"),
+        *("template", "templat", "sda"),
+    ),
+    "osda2": ("osda2", "sda2"),
+    "osda3": ("osda3", "sda3"),
+    "gel": ("gel", "gel composition", "molar composition", "formula", "composition"),
+    "id": ("id", "sample", "run", "experiment", "probe"),
+    "doi": ("doi",),
+    "precursors": ("precursors",),
+    "seed": ("seed", "seeds"),
+}
+ANALYSIS = re.compile(r"(?i)produ[ck]t|\bsolid|result|analys|characteri|\b(icp|xrf|ed[sx]|nmr|tga)")
+
+_CONDITION = re.compile(
+    r"""(?: (?:[ck]r[yi]st[a-z]*?\.?|synthes[a-z]*?|reaction) [ _]? )?
+    (?: (?P<temperature> temperature? | temp\.? | (?-i:T) ) (?![a-z])
+      | (?: time | duration | zeit | dauer | t ) (?![a-z])
+      | (?= (?:days|hours|tage)$ ) )
+    [\s_/,(\[]* (?:in\ )? (?P<unit>[^)\]]*) [)\]]?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_OTHER_STEP = re.compile(r"(?i)\bage?ing|alterung|drying|trockn|[ck]al[cz]in|stirring|exchange")
+_AMOUNT_UNIT = re.compile(
+    r"(?i)(.+?)[\s_/,(\[]+(?:in )?([mμu]mol|mol ?-?%|[mk]?g|grams?|[mμ]l|wt\.? ?-?%)[)\]]?"
+)
+_MOLAR = re.compile(
+    r"(?i)[\s_,/]*[(\[]?(?<![a-z])(?:in gel|gel|molar|mol/mol|moles|mol|ratio|eq(?:uiv)?\.?)"
+    r"(?![a-z])[)\]]?"
+)
+_OF_AMOUNT = re.compile(r"\bn ?\(((?:[^()]|\([^()]*\))+)\)")  # n(SiO2)
+_GROUP_UNIT = re.compile(r"(?i)(?:[(\[/] ?|\bin )(mmol|m?g|grams|ml|wt\.? ?%)(?![\w/])")
+_WEIGHED = re.compile(r"(?i)\b(mass(es)?|weigh\w*|einwaagen?)\b")
+_NOT_METALS = ("SN", "NB", "IN", "AS")  # unless in an element's own case
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    group: str = ""
+    unit: str = ""  # from the row under it
+    title: str = ""
+
+    @property
+    def word(self) -> str:
+        """As it is compared with TEXT_ROLES."""
+        return re.sub(r"[()\[\]:.]", "", fold_name(self.text))
+
+    def condition(self) -> tuple[str, list[str]] | None:
+        """temperature_C or time_h, if it is the crystallisation's, and the units stated."""
+        found = _CONDITION.fullmatch(unicodedata.normalize("NFKC", self.text.replace("º", "°")))
+        if not found or _OTHER_STEP.search(self.group):
+            return None
+        own = fold_unit(found["unit"])
+        if own and own not in (*TIME_UNITS_H, *TEMPERATURE_UNITS_C, "°f", "f", "s"):
+            return None
+        stated = [unit for unit in (own, self.unit) if unit]
+        if self.text == "cryst_time":
+            stated = stated or ["h"]
+        is_time = stated[0] in (*TIME_UNITS_H, "s") if stated else not found["temperature"]
+        return "time_h" if is_time else "temperature_C", stated
+
+    def amount(self) -> tuple[Term, Term | None, str] | None:
+        """A species of the gel, any other that it is divided by, and the unit if one is stated."""
+        text, own = unicodedata.normalize("NFKC", self.text), ""
+        if found := _AMOUNT_UNIT.fullmatch(text):
+            text, own = found[1], fold_unit(found[2])
+        plain = _MOLAR.sub("", text)
+        own = own or ("mol" if plain != text and "mol" in text.lower() else "")
+        sides = re.split(r"[/:]", _OF_AMOUNT.sub(r"\1", plain))
+        is_other_word = text.upper() in _NOT_METALS and text not in OTHER_METALS
+        is_analysis = ANALYSIS.search(self.group) and "gel" not in self.text.lower()
+        if len(sides) > 2 or is_other_word or is_analysis:
+            return None
+        top, *bottom = terms = [parse_term(side) for side in sides]
+        if not top or not all(terms):
+            return None
+        stated = [unit for unit in (own, self.unit) if unit]
+        unit = " or ".join(dict.fromkeys(stated)) or self._shared_unit(is_ratio=bool(bottom))
+        return top, bottom[0] if bottom else None, unit
+
+    def _shared_unit(self, is_ratio: bool) -> str:
+        caption = self.group or self.title
+        if is_ratio or re.search(r"(?i)\bmol", caption):
+            return ""
+        if found := _GROUP_UNIT.search(caption):
+            return fold_unit(found[1])
+        return "g" if _WEIGHED.search(self.group) else ""
+
+
+def headings_of(layout: Layout) -> Iterator[Heading]:
+    """A cell over the header heads its own column and those to its right, up to the next."""
+    first = next(place for place, text in enumerate(layout.headings) if text)
+    is_title = not any(layout.above[first + 1 :])
+    title, group = " ".join(layout.above).strip() if is_title else "", ""
+    for text, above, unit in zip(layout.headings, layout.above, layout.units, strict=True):
+        if above and not is_title:
+            text, group = (above, "") if text in ("", above) else (text, above)
+        yield Heading(text[:200], group, unit, title)
+
+
+def header_fit(row: list[str]) -> tuple[int, int, int]:
+    """How much a row looks like a lab's header."""
+    words = {fold_name(name) for names in TEXT_ROLES.values() for name in names}
+    headings = {Heading(text[:200]) for text in row[:500] if text and not starts_as_number(text)}
+    known = sum(bool(h.word in words or h.condition() or h.amount()) for h in headings)
+    return 0, known, 0 if known else len(headings)
