@@ -1,5 +1,6 @@
 """The error that users see."""
 
+import io
 import os
 import sys
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ class InputError(ValueError):
 @contextmanager
 def one_line_errors() -> Iterator[None]:
     """End a command with one message, and no traceback, when its input or machine is at fault."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a pipe on Windows has no ≥ or ∞
     try:
         yield
     except InputError as error:

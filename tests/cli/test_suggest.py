@@ -1,3 +1,4 @@
+import io
 import json
 import re
 
@@ -12,6 +13,7 @@ from tests.toy_routes import toy_sheet, write_sheet
 from zeodiff.chemistry.gel import PARAMETERS, gels_of
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS
 from zeodiff.cli.main import main
+from zeodiff.planning.candidates import top_candidates
 from zeodiff.planning.model import load_model
 from zeodiff.planning.plans import suggest
 from zeodiff.planning.wishes import Wishes
@@ -198,3 +200,46 @@ def test_the_top_of_a_ranking_becomes_plans(run, tmp_path):
 
     run("plan", "ranking.csv", "--top", 2, "-n", 1, "--include-known", "--osda=TMA", "--out=p.csv")
     assert list(pd.read_csv("p.csv").framework) == ["'=cage", "dense"]
+
+
+def test_a_short_list_is_planned_by_hull_distance_and_extrapolations_say_so(tmp_path):
+    (tmp_path / "all.db").touch()
+    (tmp_path / "ranking.csv").write_text(
+        "id;score;hull_distance_kj_mol_si;shortlist;on_map;source\n"
+        "strained;9;40,5;2;FALSE;C:\\moved\\all.db\n"
+        "open;2;3;1;TRUE;all.db\n"
+        "dense;1;-0,5;1;TRUE;all.db\n"
+        "unlike;-1;-2;;TRUE;all.db\n"
+    )
+    best, second = top_candidates(tmp_path / "ranking.csv", 2)
+    assert "40.5 kJ/mol Si above the hull" in best.remark
+    assert ("extrapolation" in best.remark, "extrapolation" in second.remark) == (True, False)
+    listed = top_candidates(tmp_path / "ranking.csv", 9, shortlist=True)
+    assert [candidate.id for candidate in listed] == ["dense", "open", "strained"]
+    assert listed[0].remark.startswith("Ranked 3 of 4")
+
+
+@pytest.mark.parametrize("code", ["-CLO", "-ron", "-*ITN"])
+def test_a_code_with_a_dash_is_a_target(run, code):
+    assert run("sample", code, "-n", 2, "--osda", "none").count(f"{code},,") == 2
+
+
+def test_a_mistyped_flag_is_no_input_file(run, capsys):
+    with pytest.raises(SystemExit, match=r"^2$"):
+        main(["rank", "a.cif", "--ouput", "r.csv"])
+    assert re.search("No such option.*--ouput.*--out", capsys.readouterr().err)
+
+
+def test_a_plan_never_replaces_zeosyn(run, tmp_path, monkeypatch):
+    (tmp_path / "zeosyn").mkdir()
+    toy_sheet().to_excel("zeosyn/ZEOSYN.xlsx", index=False)
+    monkeypatch.setenv("ZEODIFF_DATA", str(tmp_path))
+    assert "also an input" in run("suggest", "CHA", "--osda=none", "--out=zeosyn/ZEOSYN.xlsx")
+
+
+def test_a_terminal_without_unicode_still_gets_the_plan(monkeypatch):
+    narrow = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
+    monkeypatch.setattr("sys.stdout", narrow)
+    with pytest.raises(SystemExit, match=r"^0$"):
+        main(["suggest", "CHA", "--osda", "TMAda", "-n", "1"])
+    assert b"TMAdaOH solution" in narrow.buffer.getvalue()

@@ -1,7 +1,12 @@
 import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
 from functools import partial
 
 import ase.io
+import psutil
 import pytest
 from ase import Atoms
 
@@ -87,3 +92,19 @@ def test_two_runs_cannot_share_an_output(tmp_path):
         journal_for(tmp_path / "out.csv", "a"),
     ):
         pass
+
+
+def test_workers_end_with_a_killed_command():
+    script = (
+        "import os, time; from zeodiff.screening.workers import start_workers;"
+        "pool = start_workers(2, None); print(pool.submit(os.getpid).result(), flush=True);"
+        "[pool.submit(time.sleep, 600) for _ in range(2)]; time.sleep(600)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as command:
+        worker = psutil.Process(int(command.stdout.readline()))
+        command.kill()
+    with suppress(psutil.NoSuchProcess):
+        deadline = time.monotonic() + 60
+        while worker.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)

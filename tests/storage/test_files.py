@@ -1,6 +1,7 @@
 import errno
 import hashlib
 import pickle
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,7 @@ import pytest
 
 from zeodiff.errors import InputError, one_line_errors
 from zeodiff.storage import datasets, model_file
-from zeodiff.storage.atomic import atomic_path, check_output
+from zeodiff.storage.atomic import atomic_path, check_output, write_text
 from zeodiff.storage.cache import Cache, cache_dir
 from zeodiff.storage.model_file import ModelFile, read_model_file, write_model_file
 from zeodiff.storage.plugins import plugin
@@ -125,9 +126,10 @@ def server(tmp_path, monkeypatch):
             self.send_header("Content-Length", str(len(PAYLOAD)))
             self.end_headers()
             self.wfile.write(served.body)
+            served.after_sending()
 
     served = HTTPServer(("127.0.0.1", 0), Handler)
-    served.requests, served.body = 0, PAYLOAD
+    served.requests, served.body, served.after_sending = 0, PAYLOAD, lambda: None
     threading.Thread(target=served.serve_forever, args=[0.01], daemon=True).start()
     source = datasets.Source(
         f"http://127.0.0.1:{served.server_port}/f", hashlib.sha256(PAYLOAD).hexdigest()
@@ -161,6 +163,21 @@ def test_a_cut_or_altered_download_is_never_read_back(server, body, cause):
     assert datasets.data_path("set/a").read_bytes() == PAYLOAD
 
 
+def test_a_killed_download_is_never_read_back(server):
+    script = (
+        "from zeodiff.storage import datasets; from zeodiff.storage.datasets import Source;"
+        f"datasets.pinned_sources = lambda: {datasets.pinned_sources()};"
+        "datasets.data_path('set/a')"
+    )
+    server.body, server.after_sending = PAYLOAD[:-100], lambda: download.kill()
+    download = subprocess.Popen([sys.executable, "-c", script])
+    download.wait()
+    assert server.requests == 1
+    assert datasets.local_data_path("set/a") is None
+    server.body = PAYLOAD
+    assert datasets.data_path("set/a").read_bytes() == PAYLOAD
+
+
 def test_offline_it_says_which_file_goes_where(server):
     server.shutdown()
     server.server_close()
@@ -174,3 +191,9 @@ def test_the_users_folder_is_never_downloaded_into(server, tmp_path, monkeypatch
     with pytest.raises(InputError, match="has no set/a"):
         datasets.data_path("set/a")
     assert server.requests == 0
+
+
+def test_a_private_file_stays_private(tmp_path):
+    (tmp_path / "plan.csv").touch(0o600)
+    write_text(tmp_path / "plan.csv", "new")
+    assert (tmp_path / "plan.csv").stat().st_mode & 0o777 == 0o600

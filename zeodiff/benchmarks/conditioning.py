@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import typer
 
-from zeodiff.benchmarks.suggestions import read_split
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.gel import PARAMETERS, capped, ratios
 from zeodiff.data.routes import SYSTEM
@@ -20,6 +19,7 @@ from zeodiff.evaluation.ranks import Scales, published_values
 from zeodiff.planning.constrained_draws import draw_constrained
 from zeodiff.planning.constraints import Constraints
 from zeodiff.planning.model import load_model
+from zeodiff.training.finished_runs import read_split
 from zeodiff.training.run_folder import MODEL_FILE
 
 _FIXED = ["Si/Al", "F/T"]

@@ -4,16 +4,16 @@ The run must have `data.split=paper`. Its model then knows nothing of a test rou
 each test paper with enough routes can stand in for a lab.
 """
 
-import sys
 from pathlib import Path
 
 import pandas as pd
+import typer
 
-from zeodiff.data.routes import read_routes
 from zeodiff.errors import InputError, one_line_errors
 from zeodiff.planning.model import load_model
 from zeodiff.training.adapt import fine_tune
 from zeodiff.training.adapt_scores import compare, folds, others_sample
+from zeodiff.training.finished_runs import read_split
 from zeodiff.training.run_folder import MODEL_FILE
 
 _FEWEST_ROUTES = 6
@@ -23,7 +23,7 @@ def main(folder: Path) -> None:
     base = load_model(folder / MODEL_FILE)
     if base.provenance.get("split") != "paper":
         raise InputError(f"{folder} is not a run with data.split=paper")
-    train, test = (read_routes(folder / "split" / f"{n}.csv").table for n in ("train", "test"))
+    train, test = read_split(folder)
     labs = []
     for doi, routes in test.groupby("doi"):
         parts = folds(routes, "gels", 0)
@@ -43,4 +43,4 @@ def main(folder: Path) -> None:
 
 if __name__ == "__main__":
     with one_line_errors():
-        main(Path(sys.argv[1]))
+        typer.run(main)

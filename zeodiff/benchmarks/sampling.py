@@ -20,7 +20,6 @@ import pandas as pd
 import torch
 import typer
 
-from zeodiff.benchmarks.suggestions import read_split
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.gel import PARAMETERS, capped
 from zeodiff.chemistry.names import resolve_osda
@@ -32,6 +31,7 @@ from zeodiff.evaluation.ranks import Scales, published_values
 from zeodiff.networks.generators import generator_class
 from zeodiff.planning.conditions import build_condition
 from zeodiff.planning.model import RecipeModel, load_model
+from zeodiff.training.finished_runs import read_split
 from zeodiff.training.fitting import generator_settings
 from zeodiff.training.run_folder import MODEL_FILE, RECORD_FILE
 

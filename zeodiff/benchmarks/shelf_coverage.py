@@ -1,8 +1,10 @@
 """What share of ZeoSyn a shelf can make: python -m zeodiff.benchmarks.shelf_coverage [SHELF]"""
 
-import sys
 import time
 from collections import Counter
+from typing import Annotated
+
+import typer
 
 from zeodiff.data.routes import read_routes
 from zeodiff.errors import one_line_errors
@@ -10,7 +12,7 @@ from zeodiff.planning.weigh_out import Bench, CannotWeigh, weigh_out
 from zeodiff.storage.datasets import ZEOSYN, data_path
 
 
-def main(shelf: str | None = None) -> None:
+def main(shelf: Annotated[str | None, typer.Argument()] = None) -> None:
     routes, bench = read_routes(data_path(ZEOSYN)).table, Bench(shelf)
     outcomes, start = Counter[str](), time.process_time()
     for _, route in routes.iterrows():
@@ -33,4 +35,4 @@ def main(shelf: str | None = None) -> None:
 
 if __name__ == "__main__":
     with one_line_errors():
-        main(*sys.argv[1:2])
+        typer.run(main)

@@ -13,32 +13,24 @@ import typer
 from zeodiff.chemistry.framework import Framework, load_framework
 from zeodiff.chemistry.gel import capped, ratios
 from zeodiff.configs import load_config, plain
-from zeodiff.data.routes import SYSTEM, read_routes
+from zeodiff.data.routes import SYSTEM
 from zeodiff.errors import one_line_errors
 from zeodiff.evaluation.metrics import best_of_10, calibration, energy
 from zeodiff.evaluation.ranks import Scales, published_values
-from zeodiff.planning.choice import choose
-from zeodiff.planning.constrained_draws import draw_constrained
-from zeodiff.planning.constraints import Constraints
 from zeodiff.planning.model import RecipeModel, load_model
-from zeodiff.planning.plans import DRAWS
-from zeodiff.planning.precision import to_bench_precision
+from zeodiff.planning.plans import choose_recipes
+from zeodiff.planning.wishes import Wishes
 from zeodiff.training.datamodule import RouteData
+from zeodiff.training.finished_runs import read_split
 from zeodiff.training.fitting import fit
 from zeodiff.training.run_folder import MODEL_FILE
 
 _SCORED_DRAWS = 300
-_NOTHING_UNNAMED = Constraints(absent={"SDA2", "SDA3", "solvent", "acid"})
-
-
-def read_split(run: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-    train, test = (read_routes(run / "split" / f"{part}.csv").table for part in ("train", "test"))
-    return train, test
 
 
 def ten_suggestions(model: RecipeModel, framework: Framework, osda: str) -> np.ndarray:
-    draws = draw_constrained(model, framework, osda, _NOTHING_UNNAMED, DRAWS).gels
-    return capped(ratios(choose(to_bench_precision(draws)).gels))
+    choice, _ = choose_recipes(model, framework, osda, Wishes().constraints(osda=osda))
+    return capped(ratios(choice.gels))
 
 
 def scores_by_system(run: Path) -> pd.DataFrame:

@@ -1,19 +1,19 @@
 """python -m zeodiff.benchmarks.tuning [MODEL...]: the validation energy of each setting tried."""
 
-import argparse
 import json
 import time
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+import typer
 from omegaconf import OmegaConf
 
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.gel import capped
 from zeodiff.configs import CONFIG_DIR, load_config, plain
 from zeodiff.data.routes import SYSTEM
-from zeodiff.errors import one_line_errors
+from zeodiff.errors import InputError, one_line_errors
 from zeodiff.evaluation.metrics import energy
 from zeodiff.evaluation.ranks import published_values
 from zeodiff.training.datamodule import RouteData
@@ -51,14 +51,12 @@ def try_settings(name: str, settings: dict[str, Any], data: RouteData) -> dict[s
     }
 
 
-def main() -> None:
+def main(models: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     trials = plain(OmegaConf.load(TRIALS_FILE))  # type: ignore[arg-type]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", metavar="MODEL", help=", ".join(trials))
-    names = parser.parse_args().models or list(trials)
-    if unknown := set(names) - set(trials):
-        parser.error(f"{TRIALS_FILE} lists no trials for {', '.join(sorted(unknown))}")
+    names = models or list(trials)
     with one_line_errors():
+        if unknown := sorted(set(names) - set(trials)):
+            raise InputError(f"{TRIALS_FILE} lists no trials for {', '.join(unknown)}")
         data = RouteData.from_files(split="system", seed=0)
         for name in names:
             for changes in trials[name]:
@@ -66,4 +64,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -13,6 +13,7 @@ ReagentOption = Annotated[
     list[str] | None,
     typer.Option(
         "--reagent",
+        metavar="NAME",
         help="A reagent to use, with its strength if that differs: NH4F, TPABr, 'fumed silica', "
         "TMAdaOH=20%. Repeat for more.",
     ),

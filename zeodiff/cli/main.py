@@ -2,6 +2,8 @@
 
 import importlib
 import pkgutil
+import re
+import sys
 from typing import Annotated
 
 import typer
@@ -38,13 +40,19 @@ def build_app() -> typer.Typer:
     )
     for found in pkgutil.iter_modules(commands.__path__):
         command = importlib.import_module(f"{commands.__name__}.{found.name}").command
-        # Unknown options pass as arguments, since codes such as -CLO start with a dash.
-        app.command(
-            found.name.replace("_", "-"), context_settings={"ignore_unknown_options": True}
-        )(command)
+        app.command(found.name.replace("_", "-"))(command)
     return app
 
 
+def _with_codes_last(arguments: list[str]) -> list[str]:
+    """An interrupted framework's code, such as -CLO, is no option."""
+    codes = [text for text in arguments[1:] if re.fullmatch(r"-\*?[A-Za-z]{3}\*?", text)]
+    if not codes or "--" in arguments:
+        return arguments
+    return [*(text for text in arguments if text not in codes), "--", *codes]
+
+
 def main(arguments: list[str] | None = None) -> None:
+    typed = sys.argv[1:] if arguments is None else arguments
     with one_line_errors():
-        build_app()(arguments, prog_name="zeodiff")
+        build_app()(_with_codes_last(typed), prog_name="zeodiff")

@@ -1,59 +1,117 @@
 """The options that `suggest` and `plan` share."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from zeodiff.cli.bench_options import BatchOption, LinerOption, ReagentOption, ShelfOption
 from zeodiff.errors import InputError
 
 if TYPE_CHECKING:
-    from zeodiff.planning.literature import Literature
-
-
-def _repeatable(flag: str, metavar: str, help: str) -> object:
-    return Option(flag, metavar=metavar, help=help, show_default=False)
-
-
-def _single(metavar: str, help: str) -> object:
-    return Option(metavar=metavar, help=help, show_default=False)
-
+    from zeodiff.planning.plans import Planner
+    from zeodiff.planning.wishes import Wishes
 
 Texts = list[str] | None
-OutOption = Annotated[
-    list[Path] | None,
-    _repeatable("--out", "FILE", "A .html, .xlsx, .csv, .tsv or .json file. Repeat for more."),
-]
-WithOption = Annotated[Texts, _repeatable("--with", "X", "Require a component: F, Ge, K, TiO2.")]
-WithoutOption = Annotated[
-    Texts, _repeatable("--without", "X", "Exclude a component: F, Ge, Na, or alkali for all five.")
-]
-FixOption = Annotated[
-    Texts, _repeatable("--fix", "A/B=N", "Fix a ratio: Si/Al=15, SiO2/Al2O3=30, F/T=0.5.")
-]
-MinOption = Annotated[Texts, _repeatable("--min", "A/B=N", "A ratio's least value: H2O/SiO2=10.")]
-MaxOption = Annotated[Texts, _repeatable("--max", "A/B=N", "A ratio's greatest value: OSDA/T=0.2.")]
-TemperatureOption = Annotated[str | None, _single("°C", "Fix the temperature.")]
-MinTemperatureOption = Annotated[str | None, _single("°C", "The lowest temperature.")]
-MaxTemperatureOption = Annotated[str | None, _single("°C", "The highest temperature.")]
-TimeOption = Annotated[str | None, _single("TIME", "Fix the time: hours, or days as 7d.")]
-MinTimeOption = Annotated[str | None, _single("TIME", "The shortest time.")]
-MaxTimeOption = Annotated[str | None, _single("TIME", "The longest time.")]
-Osda2Option = Annotated[str, _single("NAME", "A second OSDA, which every recipe then has.")]
-SolventOption = Annotated[str, _single("NAME", "A solvent besides water, likewise.")]
-AcidOption = Annotated[str, _single("NAME", "An acid besides H3PO4 and HF, likewise.")]
-ModelOption = Annotated[Path | None, _single("FILE", "A model file, in place of the shipped one.")]
-SeedOption = Annotated[int, Option(help="Another seed gives other draws.")]
-LiteratureOption = Annotated[
-    Path | None, _single("FILE", "Routes in ZeoSyn's columns to take precedents from instead.")
-]
-DownloadOption = Annotated[
-    bool, Option("--download", help="Fetch ZeoSyn, once, if it is not here. It gives precedents.")
-]
 
 
-def assignments(
+def _option(metavar: str, help: str, *flags: str) -> object:
+    return Option(*flags, metavar=metavar, help=help, show_default=False)
+
+
+@dataclass
+class PlanOptions:
+    out: Annotated[
+        list[Path] | None,
+        _option("FILE", "A .html, .xlsx, .csv, .tsv or .json file. Repeat for more."),
+    ] = None
+    require: Annotated[Texts, _option("X", "Require a component: F, Ge, K, TiO2.", "--with")] = None
+    without: Annotated[
+        Texts, _option("X", "Exclude a component: F, Ge, Na, or alkali for all five.")
+    ] = None
+    fix: Annotated[Texts, _option("A/B=N", "Fix a ratio: Si/Al=15, SiO2/Al2O3=30, F/T=0.5.")] = None
+    minimum: Annotated[Texts, _option("A/B=N", "A lower bound: H2O/SiO2=10.", "--min")] = None
+    maximum: Annotated[Texts, _option("A/B=N", "An upper bound: OSDA/T=0.2.", "--max")] = None
+    temperature: Annotated[str | None, _option("°C", "Fix the temperature.")] = None
+    min_temperature: Annotated[str | None, _option("°C", "The lowest temperature.")] = None
+    max_temperature: Annotated[str | None, _option("°C", "The highest temperature.")] = None
+    time: Annotated[str | None, _option("TIME", "Fix the time: hours, or days as 7d.")] = None
+    min_time: Annotated[str | None, _option("TIME", "The shortest time.")] = None
+    max_time: Annotated[str | None, _option("TIME", "The longest time.")] = None
+    osda2: Annotated[str, _option("NAME", "A second OSDA, which every recipe then has.")] = ""
+    solvent: Annotated[str, _option("NAME", "A solvent besides water, likewise.")] = ""
+    acid: Annotated[str, _option("NAME", "An acid besides H3PO4 and HF, likewise.")] = ""
+    shelf: ShelfOption = None
+    reagent: ReagentOption = None
+    batch_g: BatchOption = None
+    liner_ml: LinerOption = None
+    literature: Annotated[
+        Path | None, _option("FILE", "Routes in ZeoSyn's columns to take precedents from instead.")
+    ] = None
+    download: Annotated[
+        bool, Option("--download", help="Fetch ZeoSyn, once, if it is not here, for precedents.")
+    ] = False
+    model: Annotated[Path | None, _option("FILE", "A model file, for the shipped one.")] = None
+    seed: Annotated[int, Option(help="Another seed gives other draws.")] = 0
+
+    @cached_property
+    def wishes(self) -> "Wishes":
+        from zeodiff.planning.wishes import Wishes
+
+        return Wishes(
+            self.require or (),
+            self.without or (),
+            _assignments("--fix", self.fix, self.temperature, self.time),
+            _assignments("--min", self.minimum, self.min_temperature, self.min_time),
+            _assignments("--max", self.maximum, self.max_temperature, self.max_time),
+            self.osda2,
+            self.solvent,
+            self.acid,
+        )
+
+    def planner(self, n: int, inputs: Iterable[Path | None]) -> "Planner":
+        """Check the options and the outputs first, since loading the model takes seconds."""
+        from zeodiff.planning.literature import load_literature
+        from zeodiff.planning.weigh_out import Bench
+        from zeodiff.reports.plans import check_plan_output
+        from zeodiff.storage.datasets import ZEOSYN, data_path, local_data_path
+
+        wishes, bench = (
+            self.wishes,
+            Bench(self.shelf, self.reagent or (), self.batch_g, self.liner_ml),
+        )
+        read = [*inputs, self.model, self.shelf, self.literature, local_data_path(ZEOSYN)]
+        for path in self.out or ():
+            check_plan_output(path, read)
+        published = load_literature(
+            self.literature or (data_path(ZEOSYN) if self.download else None)
+        )
+
+        from zeodiff.planning.model import load_model
+        from zeodiff.planning.plans import Planner
+
+        return Planner(load_model(self.model), published, bench, wishes, n, self.seed)
+
+
+def with_plan_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command each of PlanOptions as a flag, and pass them as its first argument."""
+    shared = inspect.signature(PlanOptions).parameters
+    _, *own = inspect.signature(command).parameters.values()
+
+    @wraps(command)
+    def with_options(**arguments: Any) -> None:
+        command(PlanOptions(**{name: arguments.pop(name) for name in shared}), **arguments)
+
+    with_options.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+    with_options.__annotations__ = {p.name: p.annotation for p in (*own, *shared.values())}
+    return with_options
+
+
+def _assignments(
     flag: str, texts: Sequence[str] | None, temperature: str | None, time: str | None
 ) -> dict[str, str]:
     """The values given to one of --fix, --min and --max, with its temperature and time flags."""
@@ -67,10 +125,3 @@ def assignments(
         if values.setdefault(name.strip(), value) != value:
             raise InputError(f"{flag} has two values for {name}")
     return values
-
-
-def open_literature(path: Path | None, download: bool) -> "Literature | None":
-    from zeodiff.planning.literature import load_literature
-    from zeodiff.storage.datasets import ZEOSYN, data_path
-
-    return load_literature(path or (data_path(ZEOSYN) if download else None))

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from zeodiff.networks.examples import Condition, Examples
 from zeodiff.networks.gel_modes import sums
+from zeodiff.networks.resampling import one_row_a_system
 from zeodiff.networks.system_regression import SystemRegression
 
 _CUES, _HIDDEN = 3, 8
@@ -66,8 +67,7 @@ class KindPrior(nn.Module):
         system, shares = route_shares(examples)
         kinds, kind = torch.cat([mode[:, None], present], 1).unique(dim=0, return_inverse=True)
         uses, use = torch.stack([system, kind], 1).unique(dim=0, return_inverse=True)
-        first_routes = torch.searchsorted(system.sort().values, system.unique())
-        systems = examples.condition.take(system.argsort()[first_routes])
+        systems, _ = one_row_a_system(examples)
         new = {
             "mode": kinds[:, 0],
             "present": kinds[:, 1:].bool(),

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 
+import pandas as pd
 from ase import Atoms
 
 from zeodiff.chemistry.framework import load_framework
@@ -12,11 +13,13 @@ from zeodiff.chemistry.structure.bare import bare_framework
 from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.errors import InputError
 from zeodiff.planning.osda_options import likeliest_osdas, osda_options
-from zeodiff.planning.plans import Plan, Planner
+from zeodiff.planning.plan import Plan
+from zeodiff.planning.plans import Planner
 from zeodiff.planning.targets import Target
 from zeodiff.storage.tables import numbers, read_table
 
 MAX_CANDIDATES = 200
+_HULL = "hull_distance_kj_mol_si"
 
 
 @dataclass(frozen=True)
@@ -31,30 +34,54 @@ def _cell_text(cell: object) -> str:
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
-def top_candidates(ranking: str | Path, top: int, include_known: bool = False) -> list[Candidate]:
-    """The best-scoring rows of a table from `zeodiff rank`."""
+def top_candidates(
+    ranking: str | Path, top: int, include_known: bool = False, shortlist: bool = False
+) -> list[Candidate]:
+    """The best-scoring rows of a table from `zeodiff rank`, or the first of its short list."""
     if not 1 <= top <= MAX_CANDIDATES:
         raise InputError(f"plan from 1 to {MAX_CANDIDATES} candidates at a time, not {top}")
-    table = read_table(ranking, ["id", "score", "source"], ["same_as"])
-    scores = numbers(table, "score").dropna().sort_values(ascending=False, kind="stable")
-    places = {row: place for place, row in enumerate(scores.index, 1)}
-    if scores.empty:
+    required = ["id", "score", "source", *([_HULL, "shortlist"] if shortlist else [])]
+    table = read_table(ranking, required, ["same_as", "on_map", _HULL])
+    rows = pd.DataFrame({name: numbers(table, name) for name in ("score", _HULL) if name in table})
+    rows = rows.dropna(subset="score").sort_values("score", ascending=False, kind="stable")
+    rows["place"], ranked = range(1, len(rows) + 1), len(rows)
+    if rows.empty:
         raise InputError(f"{ranking} has no row with a score")
-    if "same_as" in table and not include_known:
-        scores = scores[table.loc[scores.index, "same_as"].isna()]
-        if scores.empty:
+    if shortlist:
+        rows = rows.assign(shortlist=numbers(table, "shortlist")).dropna(subset="shortlist")
+        rows = rows.sort_values(["shortlist", _HULL], kind="stable")
+        if rows.empty:
+            raise InputError(f"{ranking} has no short list: no new framework scores above 0")
+    elif "same_as" in table and not include_known:
+        rows = rows[table.loc[rows.index, "same_as"].isna()]
+        if rows.empty:
             raise InputError(f"every framework in {ranking} is already known; add --include-known")
+
     candidates = []
-    for row, score in scores.head(top).items():
-        name, source = _cell_text(table.at[row, "id"]), Path(str(table.at[row, "source"]))
-        # A ranking and its structures may have been moved together.
-        beside = Path(ranking).parent / source.name
+    for row, values in rows.head(top).iterrows():
+        cells = table.loc[row]
+        source = Path(str(cells["source"]))
+        # A ranking and its structures may have been moved together, from any system.
+        beside = Path(ranking).parent / PureWindowsPath(source).name
         if not (found := next((path for path in (source, beside) if path.is_file()), None)):
             raise InputError(f"{ranking}, row {row}: the structure file {source} does not exist")
-        remark = f"Ranked {places[row]} of {len(places):,}, with a score of {score:.2f}"
-        remark += "." if score > 0 else ", so it does not look like a known zeolite."
-        candidates.append(Candidate(name, found, remark))
+        off_map = str(cells.get("on_map")).lower() in ("false", "0", "0.0")
+        candidates.append(
+            Candidate(_cell_text(cells["id"]), found, _remark(values, ranked, off_map))
+        )
     return candidates
+
+
+def _remark(row: pd.Series, ranked: int, off_map: bool) -> str:
+    remark = f"Ranked {row['place']:.0f} of {ranked:,}, with a score of {row['score']:.2f}"
+    remark += "." if row["score"] > 0 else ", so it does not look like a known zeolite."
+    if pd.notna(hull := row.get(_HULL)):
+        remark += (
+            f" It lies {abs(hull):.1f} kJ/mol Si {'above' if hull >= 0 else 'below'} the hull."
+        )
+    if off_map:
+        remark += " It is unlike every training framework, so its score is an extrapolation."
+    return remark
 
 
 def _structures(candidates: list[Candidate]) -> Iterator[Atoms]:

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
 from tqdm import tqdm
 
 from zeodiff.chemistry.families import families, media
+from zeodiff.chemistry.framework import Framework
 from zeodiff.chemistry.gel import recipe_table
-from zeodiff.chemistry.names import osda_label, osda_name, resolve_osda
+from zeodiff.chemistry.names import osda_label, resolve_osda
 from zeodiff.chemistry.oxides import oxide_formula
 from zeodiff.errors import InputError
 from zeodiff.planning.choice import Choice, choose
 from zeodiff.planning.constrained_draws import draw_constrained
+from zeodiff.planning.constraints import Constraints
 from zeodiff.planning.evidence import (
-    Training,
     literature_cautions,
     structural_cautions,
     training_of,
@@ -23,11 +23,12 @@ from zeodiff.planning.evidence import (
 )
 from zeodiff.planning.literature import Literature, load_literature
 from zeodiff.planning.model import RecipeModel, load_model
-from zeodiff.planning.precedents import Precedents, comparable_routes, find_precedents
+from zeodiff.planning.plan import Plan, Recipe
+from zeodiff.planning.precedents import comparable_routes, find_precedents
 from zeodiff.planning.precision import to_bench_precision
 from zeodiff.planning.targets import Target, find_target
 from zeodiff.planning.weigh_out import Bench, CannotWeigh, WeighOut, weigh_out
-from zeodiff.planning.windows import Window, windows_of
+from zeodiff.planning.windows import windows_of
 from zeodiff.planning.wishes import Wishes
 
 DRAWS = 2000
@@ -36,49 +37,17 @@ MAX_RECIPES_IN_ALL = 20_000
 _LONGEST_LABEL = 15
 
 
-@dataclass(frozen=True, eq=False)
-class Recipe:
-    number: int
-    gel: pd.Series  # a row of a gel table
-    share: float  # of the model's draws
-    family: str
-    medium: str
-    formula: str
-    windows: dict[str, Window]
-    weigh_out: WeighOut | None  # None where the shelf cannot make it; a caution says why
-    precedents: Precedents | None  # None without the literature
-    cautions: list[str]
-
-    @property
-    def label(self) -> str:
-        return ", ".join(filter(None, (self.family, self.medium)))
-
-
-@dataclass(frozen=True, eq=False)
-class Plan:
-    target: Target
-    typed_osda: str  # empty for no OSDA
-    osda: str  # the key
-    wishes: Wishes
-    seed: int
-    recipes: list[Recipe]
-    training: Training
-    cautions: list[str]
-    published: pd.DataFrame | None  # the routes to compare with; None without the literature
-    published_share: str  # what they have in common with the query: see `comparable_routes`
-    literature_name: str
-
-    @property
-    def osda_label(self) -> str:
-        return osda_label(self.osda) or self.osda
-
-    @property
-    def osda_name(self) -> str:
-        return osda_name(self.osda) or self.osda
-
-    @property
-    def gels(self) -> pd.DataFrame:
-        return pd.DataFrame([recipe.gel for recipe in self.recipes])
+def choose_recipes(
+    model: RecipeModel,
+    framework: Framework,
+    osda: str,
+    constraints: Constraints,
+    n: int = 10,
+    seed: int = 0,
+) -> tuple[Choice, tuple[str, ...]]:
+    """n rounded gels that stand for many draws, and any warnings about those draws."""
+    draws = draw_constrained(model, framework, osda, constraints, DRAWS, seed)
+    return choose(to_bench_precision(draws.gels, constraints.satisfied), n), draws.warnings
 
 
 @dataclass(frozen=True)
@@ -101,11 +70,12 @@ class Planner:
         if self.wishes.osda2 and not key:
             raise InputError("a second OSDA needs a first: give it with --osda")
         constraints = self.wishes.constraints(target.material, key)
-        draws = draw_constrained(self.model, target.framework, key, constraints, DRAWS, self.seed)
-        choice = choose(to_bench_precision(draws.gels, constraints.satisfied), self.n)
+        choice, warnings = choose_recipes(
+            self.model, target.framework, key, constraints, self.n, self.seed
+        )
         recipes = self._recipes(choice, target, osda if key else "")
 
-        cautions, published, shared = list(draws.warnings), None, ""
+        cautions, published, shared = list(warnings), None, ""
         if len(recipes) < self.n:
             cautions.append(f"The draws hold only {len(recipes)} distinct recipes.")
         if self.literature:

@@ -1,93 +1,25 @@
 """A chemist's requirements, as typed, and the constraints that they come to."""
 
 import math
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 
-import pandas as pd
-from rdkit import Chem
-
-from zeodiff.chemistry.gel import ALKALIS, COMPONENTS, CONDITIONS, ELEMENTS
+from zeodiff.chemistry.gel import ALKALIS, CONDITIONS
 from zeodiff.chemistry.names import Material, resolve_osda
-from zeodiff.chemistry.names.spelling import near_matches, plain
-from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, number_text, parse_oxide
+from zeodiff.chemistry.names.spelling import plain
+from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, number_text
 from zeodiff.chemistry.reagents.reagent import charge_of
-from zeodiff.data.routes import TEMPERATURE_UNITS_C, TIME_UNITS_H
 from zeodiff.errors import InputError
 from zeodiff.planning.constraints import Constraints
-from zeodiff.storage.tables import numbers
+from zeodiff.planning.wish_terms import read_component, read_quantity, read_value, split_names
 
 Bounds = dict[str, tuple[float, float]]
 
-_CONDITION_NAMES = {
-    **dict.fromkeys(["temperature", "temperaturec", "temp"], "temperature_C"),
-    **dict.fromkeys(["time", "timeh"], "time_h"),
-}
-_UNITS = {"temperature_C": TEMPERATURE_UNITS_C, "time_h": TIME_UNITS_H}
-_OTHER_NAMES = {
-    "fluoride": "F", "hydroxide": "OH", "water": "H2O", "osda": "SDA", "osda2": "SDA2",
-    "aluminum": "Al", "aluminium": "Al", "alumina": "Al", "silica": "Si", "phosphate": "P",
-    "cesium": "Cs", "caesium": "Cs",
-}  # fmt: skip
 # The model draws only amounts of these, so a recipe has them when the chemist names them.
 _NAMED_BY = {"SDA2": "--osda2", "solvent": "--solvent", "acid": "--acid"}
 # With or without these, it is another material, not a variant of the one named.
 _DEFINING = frozenset({"Si", "Al", "P"})
 _WATER_CRITICAL_C = 374
-
-
-@cache
-def _component_names() -> dict[str, str]:
-    table = Chem.GetPeriodicTable()
-    words = {table.GetElementName(table.GetAtomicNumber(e)).lower(): e for e in (*ELEMENTS, "F")}
-    return {name.lower(): name for name in COMPONENTS} | words | _OTHER_NAMES
-
-
-def _component(text: str) -> tuple[str, int]:
-    """A component, and how many of it one of what was typed holds: ("Al", 2) for Al2O3."""
-    if plain(text) in ("hf", "nh4f") and text.strip() != "Hf":
-        raise InputError(
-            f"{text} is a reagent. Write F for fluoride in any form, or choose the form with "
-            "--reagent NH4F or --reagent HF"
-        )
-    if found := _component_names().get(plain(text)):
-        return found, 1
-    if oxide := parse_oxide(text):
-        return oxide
-    near = near_matches(plain(text[:100]), _component_names())
-    hint = f"Did you mean {' or '.join(near)}?" if near else "Name an element, F or an oxide."
-    raise InputError(f"{text[:100]!r} is not a component of a gel. {hint}")
-
-
-def _names(texts: Iterable[str]) -> list[str]:
-    listed = [texts] if isinstance(texts, str) else texts
-    return [name.strip() for text in listed for name in text.split(",") if name.strip()]
-
-
-def _quantity(text: str) -> tuple[str, float]:
-    """A quantity's name in atoms, and the factor that converts a value typed for it."""
-    if condition := _CONDITION_NAMES.get(plain(text)):
-        return condition, 1.0
-    parts = unicodedata.normalize("NFKC", text).replace(":", "/").split("/")
-    if len(parts) != 2:
-        raise InputError(
-            f"{text[:100]!r} is not temperature, time, or a ratio such as Si/Al, Na/T or H2O/SiO2"
-        )
-    top, top_atoms = _component(parts[0])
-    bottom, bottom_atoms = ("T", 1) if plain(parts[1]) == "t" else _component(parts[1])
-    return f"{top}/{bottom}", top_atoms / bottom_atoms
-
-
-def _value(name: str, typed: str | float) -> float:
-    try:
-        value = numbers(pd.DataFrame({name: [str(typed).strip()]}), name, _UNITS.get(name)).iloc[0]
-    except InputError as error:
-        raise InputError(f"{name}: {str(error).split(': ', 1)[1]}") from None
-    if not value >= 0:
-        raise InputError(f"{name} needs a number that is not negative, not {typed!r}")
-    return float(value)
 
 
 def bound_text(name: str, low: float, high: float) -> str:
@@ -125,15 +57,17 @@ class Wishes:
         return {component for component, name in names.items() if name}
 
     def _required(self) -> set[str]:
-        if any(plain(name).startswith("alkali") for name in _names(self.require)):
+        if any(plain(name).startswith("alkali") for name in split_names(self.require)):
             raise InputError(f"say which alkali to require: one of {', '.join(ALKALIS)}")
-        return {_component(name)[0] for name in _names(self.require)}
+        return {read_component(name)[0] for name in split_names(self.require)}
 
     def _excluded(self) -> set[str]:
         return {
             component
-            for name in _names(self.without)
-            for component in (ALKALIS if plain(name).startswith("alkali") else _component(name)[:1])
+            for name in split_names(self.without)
+            for component in (
+                ALKALIS if plain(name).startswith("alkali") else read_component(name)[:1]
+            )
         }
 
     def _bounds(self) -> Bounds:
@@ -144,8 +78,8 @@ class Wishes:
             (self.maximum, False, True),
         ):
             for typed, text in given.items():
-                name, factor = _quantity(typed)
-                value = _value(name, text) * factor
+                name, factor = read_quantity(typed)
+                value = read_value(name, text) * factor
                 low, high = bounds.get(name, (0.0, math.inf))
                 bounds[name] = (
                     max(low, value) if below else low,

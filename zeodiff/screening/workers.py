@@ -1,5 +1,6 @@
 """Where a batch runs: this process, local processes or a Dask cluster, behind one interface."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, Protocol
@@ -8,13 +9,12 @@ from joblib.externals import loky
 from threadpoolctl import threadpool_limits
 
 from zeodiff.errors import InputError
+from zeodiff.processes import end_with
 
 ONE_THREAD = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
 }
 CONNECT_TIMEOUT_S = 15
-# Workers whose parent was killed leave after this long.
-IDLE_TIMEOUT_S = 30
 
 
 class Workers(Protocol):
@@ -53,7 +53,9 @@ class LocalProcesses:
         self._pool = self._start()
 
     def _start(self) -> loky.ProcessPoolExecutor:
-        return loky.ProcessPoolExecutor(self._count, timeout=IDLE_TIMEOUT_S, env=ONE_THREAD)
+        return loky.ProcessPoolExecutor(
+            self._count, initializer=end_with, initargs=(os.getpid(),), env=ONE_THREAD
+        )
 
     def submit(self, function: Callable[..., Any], *args: Any) -> Future:
         try:
@@ -68,10 +70,8 @@ class LocalProcesses:
 
 class DaskCluster:
     def __init__(self, address: str) -> None:
-        try:
-            from distributed import Client, KilledWorker
-        except ImportError:
-            raise InputError("A Dask cluster needs: pip install 'dask[distributed]'") from None
+        from distributed import Client, KilledWorker  # slow to import
+
         try:
             self._client = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
         except (OSError, ValueError) as error:

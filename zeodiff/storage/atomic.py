@@ -1,6 +1,7 @@
 """Writes that leave the old file or the whole new one, never half of it."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -19,6 +20,8 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
         yield partial
         with partial.open("r+b") as written:
             os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, partial)  # a private file stays private
         partial.replace(target)
     except OSError as error:
         if error.filename in (None, str(partial)):

@@ -8,7 +8,6 @@ import multiprocessing
 import os
 import signal
 import sys
-import threading
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +17,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from zeodiff.errors import one_line_errors
+from zeodiff.processes import end_with
 
 
 @dataclass(frozen=True)
@@ -28,17 +28,12 @@ class Outcome:
     fault: bool = False  # not bad input; it may have left the worker, or its GPU, unusable
 
 
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)  # or a killed sweep would hold on to its GPUs and its run folders
-
-
-def _serve(task: Callable[[Any], Any], environment: dict[str, str], line: Connection) -> None:
+def _serve(
+    task: Callable[[Any], Any], environment: dict[str, str], line: Connection, parent_pid: int
+) -> None:
     os.environ.update(environment)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    end_with(parent_pid)
     logging.basicConfig(stream=sys.stdout, level=logging.WARNING, format="%(message)s")
     for number, job in iter(line.recv, None):
         try:
@@ -56,7 +51,9 @@ class _Worker:
         context = multiprocessing.get_context("spawn")  # CUDA does not survive a fork
         self.environment, self.job = environment, -1
         self.line, far_end = context.Pipe()
-        self.process = context.Process(target=_serve, args=(task, environment, far_end))
+        self.process = context.Process(
+            target=_serve, args=(task, environment, far_end, os.getpid())
+        )
         self.process.start()
         far_end.close()
 

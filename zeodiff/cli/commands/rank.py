@@ -3,15 +3,13 @@ from typing import Annotated
 
 import typer
 
+from zeodiff.cli import batch_options as batch
+from zeodiff.errors import InputError
+
 
 def command(
-    inputs: Annotated[
-        list[Path],
-        typer.Argument(help="CIF or extxyz files, ASE databases, or folders of them."),
-    ],
-    out: Annotated[Path, typer.Option(help="The table: .csv, .tsv, .json or .xlsx.")] = Path(
-        "ranking.csv"
-    ),
+    inputs: batch.InputsArgument,
+    out: batch.OutOption = Path("ranking.csv"),
     model: Annotated[
         Path | None, typer.Option(help="A ranker from python -m zeodiff.fit_ranker.")
     ] = None,
@@ -21,16 +19,10 @@ def command(
             min=0, max=20_000, help="How many of the best go in the chemiscope file; 0 for no file."
         ),
     ] = 500,
-    workers: Annotated[
-        int | None, typer.Option(min=1, help="Processes on this machine.  [default: all cores]")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(help="A Dask scheduler's address, as tcp://HOST:8786.")
-    ] = None,
-    seed: Annotated[
-        int, typer.Option(help="Has no effect: a ranking draws nothing at random.")
-    ] = 0,
-    quiet: Annotated[bool, typer.Option("--quiet", help="No progress bar or summary.")] = False,
+    workers: batch.WorkersOption = None,
+    scheduler: batch.SchedulerOption = None,
+    seed: batch.SeedOption = 0,
+    quiet: batch.QuietOption = False,
 ) -> None:
     """Rank frameworks by how much they look like zeolites that have been made.
 
@@ -48,8 +40,6 @@ def command(
         progress=not quiet,
     )
     if table["score"].isna().all():
-        from zeodiff.errors import InputError
-
         first = table.iloc[0]
         raise InputError(f"nothing could be ranked (see {out}). {first['id']} {first['status']}")
     if not quiet:

@@ -3,14 +3,13 @@ from typing import Annotated
 
 import typer
 
+from zeodiff.cli import batch_options as batch
+from zeodiff.errors import InputError
+
 
 def command(
-    inputs: Annotated[
-        list[Path], typer.Argument(help="CIF or extxyz files, ASE databases, or folders of them.")
-    ],
-    out: Annotated[Path, typer.Option(help="The table: .csv, .tsv, .json or .xlsx.")] = Path(
-        "energies.csv"
-    ),
+    inputs: batch.InputsArgument,
+    out: batch.OutOption = Path("energies.csv"),
     shells_only: Annotated[
         bool, typer.Option("--shells-only", help="Keep the geometry: relax the oxygen shells only.")
     ] = False,
@@ -20,20 +19,15 @@ def command(
     structures: Annotated[
         Path | None, typer.Option(help="Also write the relaxed cells to this .extxyz file.")
     ] = None,
-    workers: Annotated[
-        int | None, typer.Option(min=1, help="Processes on this machine.", show_default="all cores")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(help="A Dask scheduler's address, as tcp://HOST:8786.")
-    ] = None,
-    seed: Annotated[int, typer.Option(help="Has no effect: a relaxation is repeatable.")] = 0,
-    quiet: Annotated[bool, typer.Option("--quiet", help="No progress bar or summary.")] = False,
+    workers: batch.WorkersOption = None,
+    scheduler: batch.SchedulerOption = None,
+    seed: batch.SeedOption = 0,
+    quiet: batch.QuietOption = False,
 ) -> None:
     """Relax frameworks as pure silica with the SLC potential, and give their energies.
 
     After an interruption, the same command goes on where it stopped.
     """
-    from zeodiff.errors import InputError
     from zeodiff.screening.slc.table import relax_files
 
     if shells_only and constant_volume:

@@ -3,12 +3,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from zeodiff.cli import bench_options as bench
-from zeodiff.cli import plan_options as shared
+from zeodiff.cli.plan_options import PlanOptions, with_plan_options
 from zeodiff.errors import InputError
 
 
+@with_plan_options
 def command(
+    options: PlanOptions,
     target: Annotated[
         str | None,
         Argument(help="A framework code (CHA), a material (SSZ-13) or a structure file."),
@@ -21,33 +22,10 @@ def command(
         Path | None, Option(help="A table with columns framework and osda, in place of a target.")
     ] = None,
     n: Annotated[int, Option("-n", help="Recipes for each target.")] = 10,
-    out: shared.OutOption = None,
     show: Annotated[
         list[int] | None,
         Option(metavar="N", help="Print this recipe's weigh-out and precedents.  [default: 1]"),
     ] = None,
-    require: shared.WithOption = None,
-    without: shared.WithoutOption = None,
-    fix: shared.FixOption = None,
-    minimum: shared.MinOption = None,
-    maximum: shared.MaxOption = None,
-    temperature: shared.TemperatureOption = None,
-    min_temperature: shared.MinTemperatureOption = None,
-    max_temperature: shared.MaxTemperatureOption = None,
-    time: shared.TimeOption = None,
-    min_time: shared.MinTimeOption = None,
-    max_time: shared.MaxTimeOption = None,
-    osda2: shared.Osda2Option = "",
-    solvent: shared.SolventOption = "",
-    acid: shared.AcidOption = "",
-    shelf: bench.ShelfOption = None,
-    reagent: bench.ReagentOption = None,
-    batch_g: bench.BatchOption = None,
-    liner_ml: bench.LinerOption = None,
-    literature: shared.LiteratureOption = None,
-    download: shared.DownloadOption = False,
-    model: shared.ModelOption = None,
-    seed: shared.SeedOption = 0,
 ) -> None:
     """Choose a few recipes to run, with masses to weigh and precedents to check.
 
@@ -62,40 +40,20 @@ def command(
 
     from zeodiff.chemistry.names import resolve_osda
     from zeodiff.planning.targets import find_target, read_targets
-    from zeodiff.planning.weigh_out import Bench
-    from zeodiff.planning.wishes import Wishes
-    from zeodiff.reports.plans import check_plan_output, write_plans
+    from zeodiff.reports.plans import write_plans
 
-    wishes = Wishes(
-        require or (),
-        without or (),
-        shared.assignments("--fix", fix, temperature, time),
-        shared.assignments("--min", minimum, min_temperature, min_time),
-        shared.assignments("--max", maximum, max_temperature, max_time),
-        osda2,
-        solvent,
-        acid,
-    )
     asked = read_targets(queries) if queries else [(find_target(str(target)), osda or "")]
-    first, console = asked[0][0], Console(highlight=False)
+    first, out, console = asked[0][0], options.out, Console(highlight=False)
     resolve_osda(osda or "")
-    constraints = wishes.constraints(first.material)
-    stock = Bench(shelf, reagent or (), batch_g, liner_ml)
-    for path in out or ():
-        structures = [found.framework.path for found, _ in asked]
-        check_plan_output(path, [queries, model, shelf, literature, *structures])
-    published = shared.open_literature(literature, download)
+    constraints = options.wishes.constraints(first.material)
+    planner = options.planner(n, [queries, *(found.framework.path for found, _ in asked)])
 
-    # These import torch, so they wait until the input is known to be good.
-    from zeodiff.planning.model import load_model
     from zeodiff.planning.osda_options import osda_options
-    from zeodiff.planning.plans import Planner
     from zeodiff.reports.plans.terminal import print_osda_options, print_plan
 
-    planner = Planner(load_model(model), published, stock, wishes, n, seed)
     if target is not None and not (osda or "").strip():
-        options = osda_options(first, constraints, published, planner.model.provenance)
-        print_osda_options(first, options, published is not None, console)
+        used = osda_options(first, constraints, planner.literature, planner.model.provenance)
+        print_osda_options(first, used, planner.literature is not None, console)
         if out:
             raise InputError(f"{out[0]} was not written: a plan needs --osda")
         return

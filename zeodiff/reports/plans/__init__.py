@@ -8,7 +8,7 @@ from zeodiff.errors import InputError
 from zeodiff.storage.atomic import check_output, write_text
 
 if TYPE_CHECKING:
-    from zeodiff.planning.plans import Plan
+    from zeodiff.planning.plan import Plan
 
 PLAN_SUFFIXES = (".html", ".csv", ".tsv", ".json", ".xlsx")
 

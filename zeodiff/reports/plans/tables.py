@@ -10,7 +10,7 @@ import pandas as pd
 
 from zeodiff import __version__
 from zeodiff.chemistry.gel import recipe_table
-from zeodiff.planning.plans import Plan, Recipe
+from zeodiff.planning.plan import Plan, Recipe
 from zeodiff.planning.precision import significant
 from zeodiff.reports.plans import wording
 
@@ -146,13 +146,9 @@ def _strict(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_strict(item) for item in value]
     if isinstance(value, float):
-        return (
-            None
-            if math.isnan(value)
-            else "inf"
-            if math.isinf(value)
-            else float(f"{value:.{_DIGITS}g}")
-        )
+        if math.isnan(value):
+            return None
+        return "inf" if math.isinf(value) else float(f"{value:.{_DIGITS}g}")
     return value
 
 

@@ -10,7 +10,7 @@ from rich.text import Text
 from zeodiff.chemistry.oxides import number_text
 from zeodiff.planning.evidence import NO_LITERATURE
 from zeodiff.planning.osda_options import OsdaOption
-from zeodiff.planning.plans import Plan, Recipe
+from zeodiff.planning.plan import Plan, Recipe
 from zeodiff.planning.targets import Target
 from zeodiff.reports.plans import wording
 from zeodiff.reports.weigh_out_text import print_weigh_out

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from zeodiff.chemistry.oxides import number_text
 from zeodiff.planning.evidence import NO_LITERATURE
-from zeodiff.planning.plans import Plan, Recipe
+from zeodiff.planning.plan import Plan, Recipe
 from zeodiff.planning.precedents import Precedent, Precedents
 from zeodiff.planning.windows import Window
 
@@ -60,13 +60,9 @@ def published_text(plan: Plan) -> str:
 
 
 def grams_text(grams: float) -> str:
-    return (
-        f"{grams:.3f}"
-        if abs(grams) >= 1
-        else f"{grams:.4f}"
-        if abs(grams) >= 0.01
-        else number_text(grams)
-    )
+    if abs(grams) < 0.01:
+        return number_text(grams)
+    return f"{grams:.3f}" if abs(grams) >= 1 else f"{grams:.4f}"
 
 
 def time_text(hours: float) -> str:
