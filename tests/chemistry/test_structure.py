@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.structures import disguised, framework_atoms
-from zeodiff.chemistry.structure.bare import MAX_ATOMS, bare_framework, is_interrupted, t_o_bonds
+from zeodiff.chemistry.structure.bare import bare_framework, is_interrupted, t_o_bonds
+from zeodiff.chemistry.structure.limits import MAX_ATOMS
 from zeodiff.chemistry.structure.periodic import dimensionalities, pairs_within
 from zeodiff.errors import InputError
 
@@ -40,7 +41,9 @@ def test_dimensionality_counts_independent_periods():
     assert dimensionalities(4, first, second, np.transpose(shifts)).tolist() == [1, 1, 2, 0]
 
 
-@pytest.mark.parametrize("t_atoms", [("Si", "Al"), ("Al", "P"), ("Zn", "P"), ("Ge", "Ga")])
+@pytest.mark.parametrize(
+    "t_atoms", [("Si", "Al"), ("Al", "P"), ("Zn", "P"), ("Ge", "Ga"), ("Si", "Hf")]
+)
 def test_any_composition_with_guests_gives_the_silica_framework(t_atoms):
     silica = framework_atoms("SOD")
     atoms = silica.copy()

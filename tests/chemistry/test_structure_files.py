@@ -11,104 +11,36 @@ from ase import Atoms
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.structures import SITES, framework_atoms
+from tests.chemistry.structure_texts import (
+    CAR,
+    CSSR,
+    FILES_OF_CHA,
+    GULP,
+    PDB,
+    SHELX,
+    VESTA,
+    XSD,
+    cif,
+    named,
+    numbers,
+    operations,
+)
+from tests.structures import framework_atoms
+from zeodiff.chemistry.framework import recognise
 from zeodiff.chemistry.geometry.amd import average_minimum_distances
-from zeodiff.chemistry.structure import files as structure_files
-from zeodiff.chemistry.structure.bare import bare_framework
-from zeodiff.chemistry.structure.cif import CELL_TAGS, parse_cif_block
+from zeodiff.chemistry.structure.bare import bare_framework, is_interrupted
 from zeodiff.chemistry.structure.files import iter_structures, read_framework, read_structure
-from zeodiff.chemistry.structure.native import parse_gulp
-from zeodiff.chemistry.structure.sites import element_of, matrices_of
+from zeodiff.chemistry.structure.formats import through_ase
+from zeodiff.chemistry.structure.formats.cif import cif_structures
+from zeodiff.chemistry.structure.formats.gulp import gulp_structures
+from zeodiff.chemistry.structure.sites import element_of
+from zeodiff.chemistry.structure.space_groups import matrices_of, settings_of
 from zeodiff.errors import InputError
 
-R_3M = gemmi.SpaceGroup("R -3 m").operations()
-OPERATIONS = "loop_\n_symmetry_equiv_pos_as_xyz\n" + "".join(f"'{o.triplet()}'\n" for o in R_3M)
-CHA_CELL = " ".join(map(str, SITES["CHA"][2]))
 
-
-def site_rows(row, name="CHA", t_label="Si"):
-    *_, silicon, oxygen = SITES[name]
-    sites = [(t_label, place) for place in silicon] + [("O", place) for place in oxygen]
-    return "".join(
-        row.format(element=element, n=n, x=x, y=y, z=z) + "\n"
-        for n, (element, (x, y, z)) in enumerate(sites, 1)
-    )
-
-
-def cif(name="CHA", symmetry=OPERATIONS, t_label="Si", row="{element}{n} {x} {y} {z} 1", more=""):
-    cell = zip(CELL_TAGS, SITES[name][2], strict=True)
-    return (
-        f"data_{name}\n{symmetry}\n"
-        + "".join(f"_cell_{tag} {value}(2)\n" for tag, value in cell)
-        + "loop_\n"
-        + "".join(f"_atom_site_{tag}\n" for tag in ("label", "fract_x", "fract_y", "fract_z"))
-        + "_atom_site_occupancy\n"
-        + site_rows(row, name, t_label)
-        + more
-    )
-
-
-def named(group):
-    return f"_symmetry_space_group_name_H-M '{group}'"
-
-
-def gulp_cif():
-    atoms = framework_atoms("CHA")
-    places = zip(atoms.symbols, atoms.get_scaled_positions(), strict=True)
-    empty = "_symmetry_Int_Tables_number 1\nloop_\n_symmetry_equiv_pos_site_id\n"
-    symmetry = f"{named('(unknown)   ')}\n{empty}_symmetry_equiv_pos_as_xyz"
-    rows = "".join(f"{symbol} {x} {y} {z} 1.0\n" for symbol, (x, y, z) in places)
-    return cif(symmetry=symmetry, row="", more=rows + "end\n")
-
-
-def numbers(values, separator=" "):
-    return separator.join(f"{value:.8g}" for value in np.ravel(values))
-
-
-GULP = (
-    f"opti conp\ntitle\ncell of 6 rings\nend\ncell\n{CHA_CELL}\nfractional 9 # cores and shells\n"
-    + site_rows("{element} core {x} {y} {z} 0.86 1.0 0.0 1 1 0")
-    + "O shel 0.9 0.1 0.2 -2.86\nspace\nR -3 M\nspecies 1\nSi core 4.0\n"
-)
-VESTA = (
-    "#VESTA_FORMAT_VERSION 3.5.4\n\nCRYSTAL\n\nTITLE\nCHABAZITE\n\nGROUP\n166 1 R -3 m\nSYMOP\n"
-    + "".join(f" {numbers(m[:, 3])} {numbers(m[:, :3])} 1\n" for m in matrices_of(R_3M))
-    + f" -1.0 -1.0 -1.0 0 0 0 0 0 0 0 0 0\nTRANM 0\n 0 0 0\nCELLP\n {CHA_CELL}\n 0 0 0\nSTRUC\n"
-    + site_rows(" {n} {element} {element}{n} 1.0000 {x} {y} {z} 36i 1\n   0.0 0.0 0.0 0.00")
-    + "  0 0 0 0 0 0 0\nTHERI 1\n"
-)
-XSD = (
-    '<?xml version="1.0" encoding="latin1"?>\n<XSD><AtomisticTreeRoot><IdentityMapping>'
-    + site_rows('<Atom3d ID="{n}" XYZ="{x},{y},{z}" Components="{element}"/>')
-    + '<Atom3d ID="99" ImageOf="1"/><SpaceGroup '
-    + " ".join(
-        f'{axis}Vector="{numbers(vector, ",")}"'
-        for axis, vector in zip("ABC", framework_atoms("CHA").cell, strict=True)
-    )
-    + f' Operators="{":".join(numbers(m, ",") for m in matrices_of(R_3M))}"/>'
-    + "</IdentityMapping></AtomisticTreeRoot></XSD>"
-)
-GUESTS = "Ca1 0 0 0.2 0.5\nWat1 0.2 0.4 0.48 0.6\nOW2 0 0 0.4 ?\nH1 ? ? ? 1\nQ1 0.1 0.1 0.1 1\n"
-FILES_OF_CHA = {
-    "plain.cif": cif(),
-    "t_labels.cif": cif(t_label="T"),
-    "capitals.CIF": cif(t_label="SI"),
-    "three_decimals.cif": cif(row="{element}{n} {x:.3f} {y:.3f} {z:.3f} 1"),
-    "shared_site.cif": cif(row="{element}{n} {x} {y} {z} 0.7", more="Al1 0.9997 0.2264 0.1051 0.3"),
-    "hydrated.cif": "data_global\n_journal_year 1982\n" + cif(more=GUESTS),
-    "windows.cif": "\ufeff" + cif().replace("\n", "\r\n"),
-    "dotted_tags.cif": cif().replace("_cell_", "_cell.").replace("_atom_site_", "_atom_site."),
-    "name_only.cif": cif(symmetry=named("R -3 m :H")),
-    "full_name.cif": cif(symmetry=named("R -3 2/m")),
-    "number_only.cif": cif(symmetry="_space_group_IT_number 166"),
-    "hall.cif": cif(symmetry="_space_group_name_Hall '-R 3 2\"'"),
-    "materials_studio.cif": cif().replace("data_CHA", "data_3D Atomistic (2)"),
-    "gulp.cif": gulp_cif(),
-    "input.gin": GULP,
-    "restart.res": GULP.replace("R -3 M", "166"),
-    "project.vesta": VESTA,
-    "document.xsd": XSD,
-}
+def only(found):
+    ((_, load),) = found
+    return load()
 
 
 def assert_is(framework, name):
@@ -125,7 +57,7 @@ def test_every_dialect_gives_the_same_framework(name, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["a.extxyz", "a.xyz", "POSCAR", "a.cif", "a.db", "a.traj", "a.car"]
+    "name", ["a.extxyz", "a.xyz", "POSCAR", "a.cif", "a.db", "a.traj", "a.car", "a.pdb"]
 )
 def test_what_ase_writes_is_read(name, tmp_path):
     ase.io.write(tmp_path / name, framework_atoms("CHA"))
@@ -134,7 +66,68 @@ def test_what_ase_writes_is_read(name, tmp_path):
 
 @pytest.mark.parametrize("group", ["F d 3 m", "Fd-3m", "F d -3 m Z", "F 41/d -3 2/m", "FD-3M"])
 def test_an_unstated_origin_is_the_one_that_makes_a_framework(group):
-    assert_is(bare_framework(parse_cif_block(cif("FAU", named(group)))), "FAU")
+    assert_is(bare_framework(only(cif_structures(cif("FAU", named(group))))), "FAU")
+
+
+def test_operations_listed_for_the_other_origin_give_way_to_the_name():
+    listed = operations(gemmi.SpaceGroup("F d -3 m:1").operations())
+    framework = bare_framework(only(cif_structures(cif("FAU", named("F d -3 m") + listed))))
+    assert_is(framework, "FAU")
+
+
+def test_every_space_group_is_found_by_its_name_without_spaces_in_capitals():
+    for number in range(1, 231):
+        group = gemmi.find_spacegroup_by_number(number)
+        name = group.short_name().replace("H", "R").upper()
+        expected = matrices_of(group.operations())
+        assert any(np.array_equal(setting, expected) for setting in settings_of(name)), name
+
+
+def test_shelx_occupancies_undo_free_variables_and_site_symmetry(tmp_path):
+    (tmp_path / "a.ins").write_text(SHELX)
+    atoms = read_structure(tmp_path / "a.ins")
+    totals = np.bincount(atoms.numbers, atoms.arrays["occupancy"])
+    assert totals[[8, 14, 13]] == pytest.approx([72, 24, 12], abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "ids"),
+    [
+        ("fit.gin", "".join(GULP.replace("cell\n", f"name {n}\ncell\n") for n in "ab"), ["a", "b"]),
+        ("search.res", SHELX + SHELX.replace("cha in", "next in"), ["cha", "next"]),
+        ("movie.pdb", f"{PDB}ENDMDL\n{PDB.partition(chr(10))[2]}END\n", ["movie:1", "movie:2"]),
+    ],
+    ids=["gulp", "shelx", "pdb"],
+)
+def test_each_configuration_is_a_structure(name, text, ids, tmp_path):
+    (tmp_path / name).write_text(text)
+    entries = list(iter_structures([tmp_path]))
+    assert [entry.id for entry in entries] == ids
+    for entry in pickle.loads(pickle.dumps(entries)):
+        assert_is(bare_framework(entry.read()), "CHA")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.gin", GULP.replace("cell\n", "scell\n"), "a molecule, a chain or a surface"),
+        ("a.gin", GULP.replace("0.902 0.098", "0.902,0.098"), "lacks three coordinates"),
+        ("a.res", SHELX.replace("FVAR 0.2 0.667", ""), "free variable 2"),
+        ("a.res", SHELX.replace("O1 1", "O1 4"), "SFAC does not list"),
+        ("a.vesta", VESTA + VESTA, "this has 2"),
+        ("a.vesta", VESTA.replace("CRYSTAL", "MOLECULE"), "no periodic cell"),
+        ("a.xsd", XSD[:-9], "damaged or cut short"),
+        ("a.car", CAR.replace("(R-3M)", "(Q9)"), "unknown space group 'Q9'"),
+        ("a.car", CAR[:-30], "cut short"),
+        ("a.cssr", CSSR.replace("108 0", "109 0"), "announces 109 atoms and has 108"),
+        ("a.gout", "Final energy = -1 eV", "no known format"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_file_of_another_format_is_refused_with_its_cause(name, text, cause, tmp_path):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_framework(tmp_path / name)
 
 
 def test_a_compressed_file_in_another_encoding_is_read(tmp_path):
@@ -164,6 +157,7 @@ def test_site_labels(label, number):
         (cif(symmetry=named("Q 9")), "unknown space group 'Q 9'"),
         (cif(symmetry=""), "not a tetrahedral framework"),
         (cif() + cif(), "several structures"),
+        (cif() + cif().removeprefix("data_CHA"), "several lists of atoms"),
         (cif(more="".join(f"O 0.{n}1 0.3 0.{n}7 1\n" for n in range(2000))), "the limit is"),
     ],
     ids=lambda value: value[:30],
@@ -195,7 +189,7 @@ def test_one_bad_structure_or_file_fails_alone(tmp_path):
 
 
 def test_a_database_is_read_in_pages_with_its_keys(tmp_path, monkeypatch):
-    monkeypatch.setattr(structure_files, "DATABASE_PAGE_ROWS", 2)
+    monkeypatch.setattr(through_ase, "DATABASE_PAGE_ROWS", 2)
     database = ase.db.connect(tmp_path / "set.db")
     for keys in [{"name": "first"}, {}, {}, {}, {"energy_kj_mol_si": -1.5}]:
         database.write(Atoms("Si"), **keys)
@@ -212,16 +206,24 @@ def test_a_missing_path_is_refused_before_any_work(tmp_path):
         read_structure(tmp_path)
 
 
-@given(st.sampled_from(["plain.cif", "input.gin", "project.vesta", "document.xsd"]), st.data())
-def test_a_mangled_file_is_read_or_refused_but_never_crashes(tmp_path_factory, name, data):
+GARBLED = ["hydrated.cif", "input.gin", "shelx.res", "project.vesta", "document.xsd"]
+GARBLED += ["export.car", "model.pdb", "symmetric.cssr", "CONTCAR"]
+
+
+@pytest.mark.parametrize("name", GARBLED)
+@given(st.floats(0, 1), st.sampled_from([0, 1, 5, 40, 10**6]), st.text("019.-e '\n?_;", max_size=4))
+def test_a_garbled_file_gives_its_net_or_a_named_cause(tmp_path_factory, name, at, lost, patch):
     text = FILES_OF_CHA[name]
-    start = data.draw(st.integers(0, len(text)))
-    end = start + data.draw(st.integers(0, 40))
-    patch = data.draw(st.text("0123456789.-e '\n?_;", max_size=4))
-    path = tmp_path_factory.mktemp("mangled") / name
-    path.write_text(text[:start] + patch + text[end:])
-    with contextlib.suppress(InputError):
-        assert set(read_framework(path).symbols) == {"Si", "O"}
+    start = round(at * len(text))
+    path = tmp_path_factory.getbasetemp() / name
+    path.write_text(text[:start] + patch + text[start + lost :])
+    try:
+        framework = read_framework(path)
+    except InputError as refusal:
+        # Only ASE's readers are allowed the catch-all message.
+        assert name == "CONTCAR" or "cannot be read as a structure" not in str(refusal)
+    else:
+        assert is_interrupted(framework) or recognise(framework) == "CHA"
 
 
 @given(st.lists(st.integers(-3, 3), min_size=3, max_size=3), st.integers(4, 9))
@@ -229,4 +231,5 @@ def test_a_site_may_lie_in_any_cell_and_be_given_to_any_precision(shift, decimal
     atoms = framework_atoms("ABW")
     places = (atoms.get_scaled_positions() + shift).round(decimals)
     rows = "".join(f"{s} {numbers(p)}\n" for s, p in zip(atoms.symbols, places, strict=True))
-    assert_is(parse_gulp(f"single\nvectors\n{numbers(atoms.cell)}\nfrac\n{rows}"), "ABW")
+    text = f"single\nvectors\n{numbers(atoms.cell)}\nfrac\n{rows}"
+    assert_is(only(gulp_structures(text)), "ABW")

@@ -48,10 +48,7 @@ def load_framework(target: str | Path) -> Framework:
         raise InputError(_why_unknown(str(target), path))
     store, key = Cache("frameworks", __name__), path.suffix + file_sha256(path)
     if (record := store.get(key)) is None:
-        from zeodiff.chemistry.framework_descriptors import compute_descriptors
-        from zeodiff.chemistry.structure.files import read_framework
-
-        record = compute_descriptors(read_framework(path))
+        record = _describe_file(path)
         store.put(key, record)
     return _framework(Path(path.name.removesuffix(".gz")).stem, record, path.resolve())
 
@@ -87,6 +84,20 @@ def nearest_frameworks(framework: Framework, k: int = 5) -> list[tuple[str, floa
     distances = np.sqrt(np.mean(squares, axis=0))
     ranked = [(known_codes()[i], float(distances[i])) for i in np.argsort(distances)]
     return [pair for pair in ranked if pair[0] != framework.code][:k]
+
+
+def _describe_file(path: Path) -> dict[str, Any]:
+    from zeodiff.chemistry.framework_descriptors import compute_descriptors
+    from zeodiff.chemistry.structure.bare import bare_framework, is_interrupted
+    from zeodiff.chemistry.structure.damage import check_no_lost_atoms
+    from zeodiff.chemistry.structure.files import naming, read_structure
+
+    atoms = read_structure(path)
+    with naming(path):
+        framework = bare_framework(atoms)
+        if is_interrupted(framework) and not recognise(framework):
+            check_no_lost_atoms(atoms, framework)
+    return compute_descriptors(framework)
 
 
 def _framework(name: str, record: dict[str, Any], path: Path | None) -> Framework:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from zeodiff.chemistry.structure.bare import SILICON, t_o_bonds, t_t_links
+from zeodiff.chemistry.structure.bare import SILICON, t_o_bonds
 from zeodiff.chemistry.structure.cell import ReducedCell
+from zeodiff.chemistry.structure.tetrahedra import t_t_links
 
 # A node is one integer: its T atom, plus the T count times its cell's indices in this base.
 _BASE = 1024

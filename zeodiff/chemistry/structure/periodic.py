@@ -59,24 +59,19 @@ def images_within(
     return atoms, images
 
 
-def component_labels(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Label the connected components of a graph, in the order of their first nodes."""
-    graph = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
-    return connected_components(graph, directed=False)[1]
-
-
 def merge_close(
-    positions: np.ndarray, cell: np.ndarray, kinds: np.ndarray, within_a: float
+    positions: np.ndarray, cell: np.ndarray, kinds: np.ndarray, within_a: float, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Join atoms of one kind that nearly coincide: each atom's group, and the groups' centres."""
     pairs = pairs_within(positions, cell, within_a)
     pairs = pairs[kinds[pairs.first] == kinds[pairs.second]]
-    groups = component_labels(len(positions), pairs.first, pairs.second)
+    links = (np.ones(len(pairs.first), bool), (pairs.first, pairs.second))
+    groups = connected_components(coo_array(links, shape=(len(kinds),) * 2), directed=False)[1]
     leaders = positions[np.unique(groups, return_index=True)[1]]
     offsets = (positions - leaders[groups]) @ np.linalg.inv(cell)
     sums = np.zeros_like(leaders)
-    np.add.at(sums, groups, (offsets - offsets.round()) @ cell)
-    return groups, leaders + sums / np.bincount(groups)[:, None]
+    np.add.at(sums, groups, weights[:, None] * (offsets - offsets.round()) @ cell)
+    return groups, leaders + sums / np.bincount(groups, weights)[:, None]
 
 
 class Percolation:

@@ -1,0 +1,1 @@
+"""One reader for each family of structure files. `files` chooses among them."""

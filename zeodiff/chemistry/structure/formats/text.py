@@ -1,0 +1,43 @@
+"""What the readers share."""
+
+import gzip
+import re
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from ase import Atoms
+
+from zeodiff.errors import InputError
+
+# A reader yields each structure's own id, or "", and a function that parses it and can be pickled.
+Loader = Callable[[], Atoms]
+Found = Iterator[tuple[str, Loader]]
+
+
+def open_text(path: Path) -> IO[str]:
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    return opener(path, "rt", encoding="utf-8-sig", errors="replace")
+
+
+def read_text(path: Path) -> str:
+    with open_text(path) as file:
+        return file.read()
+
+
+def floats(words: Iterable[str]) -> np.ndarray:
+    """Decimals, or fractions such as 1/3."""
+    return np.array([_float(word) for word in words])
+
+
+def refuse(cause: str) -> Atoms:
+    raise InputError(cause)
+
+
+def _float(word: str) -> float:
+    try:
+        return float(Fraction(word) if re.fullmatch(r"[-+]?\d+/\d+", word) else word)
+    except (ValueError, ZeroDivisionError) as error:
+        raise InputError(f"{word[:30]!r} stands where a number should be") from error

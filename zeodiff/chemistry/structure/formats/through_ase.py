@@ -1,0 +1,83 @@
+"""The formats that ASE parses: extended XYZ, its database, VASP's and whatever else it knows."""
+
+import io
+import re
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import ase.db
+import ase.io
+from ase import Atoms
+from ase.io.formats import UnknownFileTypeError
+
+from zeodiff.chemistry.structure.formats.text import Found, Loader, open_text, refuse
+from zeodiff.chemistry.structure.limits import check_size
+from zeodiff.errors import InputError
+
+ID_KEYS = ("id", "name", "structure_id", "database_id", "label")
+DATABASE_PAGE_ROWS = 500
+
+
+def xyz_structures(path: Path) -> Found:
+    """Frames are cut apart here: ASE would index the whole file, and stop at one bad frame."""
+    with open_text(path) as file:
+        frame: list[str] = []
+        for line in file:
+            if line.strip().isdigit() and len(frame) > 1:
+                yield _xyz_frame(frame)
+                frame = []
+            if frame or line.strip():
+                frame.append(line)
+        if frame:
+            yield _xyz_frame(frame)
+
+
+def database_structures(path: Path) -> Found:
+    """In pages, because ASE fetches the whole of a selection into memory."""
+    database = ase.db.connect(path, type="db", use_lock_file=False)
+    last = 0
+    while rows := list(database.select(f"id>{last}", sort="id", limit=DATABASE_PAGE_ROWS)):
+        for row in rows:
+            atoms = Atoms(row.numbers, row.positions, cell=row.cell, info=row.key_value_pairs)
+            atoms.pbc = row.pbc
+            yield _own_id(atoms.info) or str(row.id), atoms.copy
+        last = rows[-1].id
+
+
+def parse_poscar(text: str) -> Atoms:
+    """VASP wraps the lines of elements and of counts after twenty, and ASE expects one of each."""
+    lines = text.split("\n", 5)
+    if wrapped := re.match(r"((?:[ \t]*[A-Z].*\n)+?)((?:[ \t]*\d[ \t\d]*\n)+)", lines[-1]):
+        elements, counts = (" ".join(part.split()) for part in wrapped.groups())
+        check_size(sum(map(int, counts.split())))
+        lines[-1] = f"{elements}\n{counts}\n{lines[-1][wrapped.end() :]}"
+    return _parse("\n".join(lines), "vasp")
+
+
+def other_structures(path: Path) -> Found:
+    try:
+        for atoms in ase.io.iread(path, do_not_split_by_at_sign=True):
+            yield _own_id(atoms.info), atoms.copy
+    except UnknownFileTypeError as error:
+        raise InputError("the file is empty or in no known format; save it as CIF") from error
+
+
+def _xyz_frame(lines: list[str]) -> tuple[str, Loader]:
+    keys = re.findall(r"""(\w+)\s*=\s*("[^"]*"|'[^']*'|\S+)""", "".join(lines[1:2]))
+    own_id = _own_id({key: value.strip("\"'") for key, value in keys})
+    atom_lines = [line for line in lines[2:] if line.strip()]
+    if lines[0].strip() != str(len(atom_lines)):
+        cause = f"the XYZ frame announces {lines[0].strip()[:20]!r} atoms and has {len(atom_lines)}"
+        return own_id, partial(refuse, cause)
+    return own_id, partial(_parse, "".join(lines[:2] + atom_lines), "extxyz")
+
+
+def _parse(text: str, format_name: str) -> Any:
+    return ase.io.read(io.StringIO(text), format=format_name)
+
+
+def _own_id(keys: Mapping[str, Any]) -> str:
+    lowered = {key.lower(): value for key, value in keys.items()}
+    return next((str(lowered[key]) for key in ID_KEYS if key in lowered), "")

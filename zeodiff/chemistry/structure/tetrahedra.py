@@ -1,0 +1,78 @@
+"""Whether bonds from T atoms to anions make a net of corner-sharing tetrahedra."""
+
+import numpy as np
+
+from zeodiff.chemistry.structure.periodic import Pairs, dimensionalities, pairs_within
+from zeodiff.errors import InputError
+
+SHORTEST_BOND_A = 1.2
+
+
+def t_t_links(bonds: Pairs) -> Pairs:
+    """One pair of T atoms for each anion that bridges two."""
+    bonds = bonds[np.argsort(bonds.second, kind="stable")]
+    left = np.flatnonzero(bonds.second[:-1] == bonds.second[1:])
+    one, other = bonds[left], bonds[left + 1]
+    return Pairs(one.first, other.first, one.shifts - other.shifts, one.vectors - other.vectors)
+
+
+def tetrahedral_net(bonds: Pairs, positions: np.ndarray, cell: np.ndarray, anion: str) -> Pairs:
+    """The bonds of the three-dimensional net, without those of loose guests such as phosphate."""
+    _check_corner_sharing(bonds, anion)
+    bonds = _endless_part(bonds, len(positions), anion)
+    _check_tetrahedra(bonds, anion)
+    _check_no_missing_bridge(bonds, positions, cell, anion)
+    return bonds
+
+
+def no_framework(cause: str) -> InputError:
+    return InputError(f"not a tetrahedral framework: {cause}")
+
+
+def _check_corner_sharing(bonds: Pairs, anion: str) -> None:
+    if len(bonds.first) == 0:
+        raise no_framework(f"no T atom is surrounded by three or four {anion} atoms")
+    if (shortest_a := bonds.distances.min()) < SHORTEST_BOND_A:
+        raise no_framework(f"a T atom lies {shortest_a:.2f} Å from an {anion} atom")
+    if (most := np.bincount(bonds.first).max()) > 4:
+        raise no_framework(f"a T atom has {most} {anion} neighbours")
+    if (most := np.bincount(bonds.second).max()) > 2:
+        raise no_framework(f"an {anion} atom joins {most} T atoms")
+
+
+def _endless_part(bonds: Pairs, count: int, anion: str) -> Pairs:
+    links = t_t_links(bonds)
+    dimensions = dimensionalities(count, links.first, links.second, links.shifts)
+    if dimensions.max() < 3:
+        shape = ("separate clusters", "chains", "layers")[dimensions.max()]
+        raise no_framework(f"its T and {anion} atoms form {shape}, not a three-dimensional net")
+    return bonds[dimensions[bonds.first] == 3]
+
+
+def _check_tetrahedra(bonds: Pairs, anion: str) -> None:
+    _, t_index, anion_counts = np.unique(bonds.first, return_inverse=True, return_counts=True)
+    # The IZA leaves out the terminal oxygen of RON and WEN, on under a third of their T atoms.
+    if anion_counts.min() < 2 or (anion_counts < 4).mean() > 1 / 3:
+        raise no_framework(
+            f"{(anion_counts < 4).sum()} of its {len(anion_counts)} T atoms have fewer than four "
+            f"{anion} neighbours; are atoms or symmetry operations missing?"
+        )
+    directions = bonds.vectors / bonds.distances[:, None]
+    spread = np.zeros((len(anion_counts), 3, 3))
+    np.add.at(spread, t_index, directions[:, :, None] * directions[:, None, :])
+    # The smallest eigenvalue is 4/3 for a regular tetrahedron and 0 for a square.
+    if (np.linalg.eigvalsh(spread[anion_counts == 4])[:, 0] < 0.2).any():
+        raise no_framework(f"a T atom and its four {anion} neighbours lie in a plane")
+
+
+def _check_no_missing_bridge(
+    bonds: Pairs, positions: np.ndarray, cell: np.ndarray, anion: str
+) -> None:
+    """Two short-handed T atoms at bonding distance mean a lost atom, not an interruption."""
+    is_short = np.isin(np.bincount(bonds.first, minlength=len(positions)), (2, 3))
+    if is_short.any():
+        links = t_t_links(bonds)
+        bridged = (is_short[links.first] & is_short[links.second]).sum()
+        close = len(pairs_within(positions[is_short], cell, 2.15 * bonds.distances.mean()).first)
+        if close > 2 * bridged:
+            raise no_framework(f"the {anion} atom between two neighbouring T atoms is missing")
