@@ -116,6 +116,7 @@ def test_failures_and_unused_columns_are_reported(read):
         ("osda,SiO2,H2O,T (°C)", ",1,30,25", "two columns for temperature_C"),
         ("osda,SiO2,NaOH (g),H2O", ",1,0.4,30", r"NaOH \(g\).*any Na"),
         ("osda,SiO2,Al2O3 (mmol),H2O", ",1,25,30", "any Al"),
+        ("osda,SiO2 (molar),NaOH (mmol),H2O (molar)", ",1,3,30", "any Na"),
         ("osda,SiO2,Al203,H2O", ",1,0.02,30", "any Al"),
         ("osda,SAR,H2O/Si", ",40,30", "any Al"),
         ("osda,SiO2,H2O,TPAOH (g)", ",1,30,2", "any SDA"),

@@ -14,7 +14,7 @@ from zeodiff.errors import InputError
 
 ROUTE = {"Code1": "CHA", "Si": 0.04, "Al": 0.01, "H2O": 0.9, "sda1": 0.01, "Si/Al": 99}
 ROUTE |= {"osda1": "TMA", "osda1 smiles": TMA, "cryst_temp": 150, "cryst_time": 48}
-FREE = {"osda1": 0, "osda1 smiles": None, "sda1": 0}
+FREE = {"osda1": "0.0", "osda1 smiles": None, "sda1": 0}
 
 
 @pytest.fixture(params=["xlsx", "csv"])

@@ -153,6 +153,15 @@ def test_a_cell_merged_down_belongs_to_each_row(tmp_path):
     assert numbers(read_table(tmp_path / "t.xlsx", ["amount"]), "amount").to_list() == [2, 2]
 
 
+def test_a_formula_that_was_never_calculated_is_not_an_empty_cell(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["name", "amount"], ["a", "=1/40"]):
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="cell B2: its formula was never calculated"):
+        read_table(tmp_path / "t.xlsx", ["amount"])
+
+
 def test_a_formula_error_is_not_an_empty_cell(tmp_path):
     book = openpyxl.Workbook()
     for row in (["name", "amount"], ["a", "#DIV/0!"]):

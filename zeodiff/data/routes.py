@@ -122,7 +122,7 @@ def _amounts(sheet: pd.DataFrame) -> pd.DataFrame:
 
 
 def _text(sheet: pd.DataFrame, column: str) -> pd.Series:
-    typed = texts(sheet, column)
+    typed = texts(sheet, column).map(lambda text: text.removesuffix(".0"))  # 0.0, or 2019.0
     return typed.mask(typed.map(is_nothing).astype(bool) | (typed == "0"), "").astype(str)
 
 

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,13 @@ MAX_TABLE_ROWS = 2_000_000
 MAX_TABLE_CELLS = 40_000_000  # all of ZeoSyn has 3 million
 _SEPARATORS = ",;\t|"
 _WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
+_DAMAGE = (
+    *(python_calamine.CalamineError, ElementTree.ParseError),
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),  # the last for a password
+)
+_UNCALCULATED = re.compile(
+    rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+)
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 Row = Sequence[Any]
@@ -54,7 +62,7 @@ def readings(path: Path) -> list[Reading]:
     if zipfile.is_zipfile(path) or path.suffix.lower() in _WORKBOOK_SUFFIXES:
         try:
             return _sheets(path)
-        except (python_calamine.CalamineError, zipfile.BadZipFile, ElementTree.ParseError) as error:
+        except _DAMAGE as error:
             raise InputError(f"{path} is not a readable workbook: {error}") from error
     text = ftfy.guess_bytes(path.read_bytes())[0].removeprefix("\ufeff")
     check_size(path, max(map(text.count, "\r\n")), max(map(text.count, _SEPARATORS)))
@@ -80,6 +88,7 @@ def _sheets(path: Path) -> list[Reading]:
             _check_bytes(path, sum(member.file_size for member in archive.infolist()))
             if "content.xml" in archive.namelist():
                 ods_content = archive.read("content.xml")
+            _check_calculated(path, archive)
     book = python_calamine.load_workbook(io.BytesIO(path.read_bytes()))
     sheets = [
         book.get_sheet_by_name(name, load_merged_cells=not ods_content) for name in book.sheet_names
@@ -99,6 +108,16 @@ def _sheets(path: Path) -> list[Reading]:
                 row[column : column + 1] = rows[top][column : column + 1]
         found.append(Reading(rows, sheet=sheet.name))
     return found
+
+
+def _check_calculated(path: Path, archive: zipfile.ZipFile) -> None:
+    """A script saves a formula without its value, and the cell would pass for empty."""
+    for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")):
+        if found := _UNCALCULATED.search(archive.read(name)):
+            raise InputError(
+                f"{path}, cell {found[1].decode()}: its formula was never calculated; "
+                "open the file in a spreadsheet and save it"
+            )
 
 
 def _ods_merges(content: bytes) -> dict[str, list[Merge]]:

@@ -125,7 +125,7 @@ def _named(headings: list[Heading]) -> dict[str, Heading]:
     for place, heading in enumerate(headings, 1):
         name = heading.text or f"column {place} (no heading)"
         if heading.text and counts[heading.text] > 1:
-            name = " ".join(filter(None, (heading.group, name, heading.unit)))
+            name = f"{heading.group} {name}".strip()
         named[f"{name} (column {place})" if name in named else name] = heading
     return named
 

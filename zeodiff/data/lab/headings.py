@@ -48,6 +48,7 @@ _MOLAR = re.compile(
     r"(?i)[\s_,/]*[(\[]?(?<![a-z])(?:in gel|gel|molar|mol/mol|moles|mol|ratio|eq(?:uiv)?\.?)"
     r"(?![a-z])[)\]]?"
 )
+_MOLES = re.compile(r"(?i)(?<![a-z])(?<!mol/)mol(es)?(?![a-z/]| ratio)")  # and not just molar
 _OF_AMOUNT = re.compile(r"\bn ?\(((?:[^()]|\([^()]*\))+)\)")  # n(SiO2)
 _GROUP_UNIT = re.compile(r"(?i)(?:[(\[/] ?|\bin )(mmol|m?g|grams|ml|wt\.? ?%)(?![\w/])")
 _WEIGHED = re.compile(r"(?i)\b(mass(es)?|weigh\w*|einwaagen?)\b")
@@ -86,7 +87,7 @@ class Heading:
         if found := _AMOUNT_UNIT.fullmatch(text):
             text, own = found[1], fold_unit(found[2])
         plain = _MOLAR.sub("", text)
-        own = own or ("mol" if plain != text and "mol" in text.lower() else "")
+        own = own or ("mol" if _MOLES.search(text) else "")
         sides = re.split(r"[/:]", _OF_AMOUNT.sub(r"\1", plain))
         is_other_word = text.upper() in _NOT_METALS and text not in OTHER_METALS
         is_analysis = ANALYSIS.search(self.group) and "gel" not in self.text.lower()
@@ -123,5 +124,7 @@ def header_fit(row: list[str]) -> tuple[int, int, int]:
     """How much a row looks like a lab's header."""
     words = {fold_name(name) for names in TEXT_ROLES.values() for name in names}
     headings = {Heading(text[:200]) for text in row[:500] if text and not starts_as_number(text)}
-    known = sum(bool(h.word in words or h.condition() or h.amount()) for h in headings)
-    return 0, known, 0 if known else len(headings)
+    known = {h for h in headings if h.word in words or h.condition()}
+    if sum(map(starts_as_number, row)) < 2:  # looking up every note in the data would be slow
+        known |= {h for h in headings - known if len(h.text) < 30 and h.amount()}
+    return 0, len(known), 0 if known else len(headings)

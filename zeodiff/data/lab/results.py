@@ -28,7 +28,7 @@ from zeodiff.storage.tables import texts
 MAX_LAB_ROWS = 50_000
 _MAX_FAULTS_SHOWN = 5
 _OSDA_COLUMNS = dict(zip(OSDA_ROLES, ("osda", "osda2", "osda3"), strict=True))
-_NONE = ("0", "no", "without", "free", "kein", "keine", "keins", "ohne")
+_NONE = ("0", "0.0", "no", "without", "free", "kein", "keine", "keins", "ohne")
 
 Result = TypeVar("Result")
 

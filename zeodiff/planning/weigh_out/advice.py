@@ -6,10 +6,11 @@ import pandas as pd
 
 from zeodiff.chemistry.gel import ALKALINE_EARTHS, ALKALIS, COMPONENTS
 from zeodiff.chemistry.reagents.reagent import ANION_NAMES
+from zeodiff.data.lab.gels import OSDA_ROLES
 from zeodiff.planning.weigh_out.balance import Balance
 from zeodiff.planning.weigh_out.bench import Bench
 from zeodiff.planning.weigh_out.result import Addition
-from zeodiff.planning.weigh_out.sources import OSDA_ROLES, gel_kind, has_amine, is_ionothermal
+from zeodiff.planning.weigh_out.sources import gel_kind, has_amine, is_ionothermal
 
 PTFE_USUAL_LIMIT_C = 200
 PTFE_HIGHEST_LIMIT_C = 250

@@ -90,6 +90,10 @@ def _cheapest_first(
                 heapq.heappush(queue, (cost(stepped), stepped, i))
 
 
+def _listed(names: list[str]) -> str:
+    return " and ".join(dict.fromkeys(names))
+
+
 def _solve(gel: Mapping[str, float], picked: dict[str, Source]) -> Balance:
     wanted = np.array([gel[name] for name in picked])
     matrix = np.array([[s.mol_g.get(name, 0.0) for s in picked.values()] for name in picked])
@@ -101,7 +105,7 @@ def _solve(gel: Mapping[str, float], picked: dict[str, Source]) -> Balance:
     grams = dict(zip(picked, np.where(abs(shares) < _ROUNDING, 0, masses).tolist(), strict=True))
     for name in (name for name in picked if grams[name] < 0):
         culprits = [s.reagent.name for n, s in picked.items() if n != name and name in s.mol_g]
-        raise CannotWeigh(f"{' and '.join(culprits)} would bring more {name} than it holds")
+        raise CannotWeigh(f"{_listed(culprits)} would bring more {name} than it holds")
 
     def brought(what: str, last_only: bool = False) -> float:
         return sum(
@@ -112,7 +116,7 @@ def _solve(gel: Mapping[str, float], picked: dict[str, Source]) -> Balance:
 
     if brought("H2O", last_only=True) > gel["H2O"] + _ROUNDING:
         wet = [s.reagent.name for n, s in picked.items() if is_added_last(s) and "H2O" in s.mol_g]
-        raise CannotWeigh(f"{' and '.join(wet)} would bring more water than it holds")
+        raise CannotWeigh(f"{_listed(wet)} would bring more water than it holds")
     lost = {name: brought(name) * alcohol_g_mol(carbons) for carbons, name in ALCOHOLS.items()}
     water_g = float(gel["H2O"] - brought("H2O")) * WATER_G_MOL
     if "solvent" in picked and (carbons := _ALCOHOL_CARBONS.get(picked["solvent"].reagent.organic)):

@@ -12,11 +12,11 @@ from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, is_phosphate
 from zeodiff.chemistry.reagents.formulas import ALCOHOLS
 from zeodiff.chemistry.reagents.reagent import MOLECULE, Reagent, charge_of, inorganic_reagent
 from zeodiff.chemistry.reagents.shelf import find_reagent
+from zeodiff.data.lab.gels import OSDA_ROLES
 from zeodiff.errors import InputError
 from zeodiff.planning.weigh_out.bench import Bench
 from zeodiff.planning.weigh_out.result import CannotWeigh
 
-OSDA_ROLES = ("SDA", "SDA2", "SDA3")
 NAMED_ROLES = {
     "SDA": "an OSDA", "SDA2": "a second OSDA", "SDA3": "a third OSDA", "solvent": "a solvent",
     "acid": "an acid",

@@ -8,13 +8,13 @@ import pandas as pd
 from zeodiff.chemistry.gel import ALKALINE_EARTHS, ALKALIS, COMPONENTS, GEL_COLUMNS, T_ATOMS
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS
 from zeodiff.chemistry.reagents.formulas import WATER_G_MOL
+from zeodiff.data.lab.gels import OSDA_ROLES
 from zeodiff.planning.weigh_out import advice
 from zeodiff.planning.weigh_out.balance import Balance, balance, is_added_last
 from zeodiff.planning.weigh_out.bench import LINER_FILL, Bench
 from zeodiff.planning.weigh_out.result import Addition, CannotWeigh, WeighOut
 from zeodiff.planning.weigh_out.sources import (
     NAMED_ROLES,
-    OSDA_ROLES,
     compound_source,
     gel_kind,
     main_component,
