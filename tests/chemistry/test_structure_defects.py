@@ -36,7 +36,9 @@ def occupied(atoms, share):
 
 
 def test_a_lost_t_atom_is_refused_with_its_place(tmp_path):
-    with pytest.raises(InputError, match=r"mine.cif: a T atom is missing at \(0.000, 0.182, 0.368"):
+    with pytest.raises(
+        InputError, match=r"mine.cif: a T atom is missing near \(0.000, 0.182, 0.368"
+    ):
         loaded(LTA[1:], tmp_path)
 
 
@@ -45,6 +47,22 @@ def test_no_loss_of_atoms_passes(lost):
     atoms = without(*lost)
     with pytest.raises(InputError, match=r"missing|not a tetrahedral"):
         check_no_lost_atoms(atoms, bare_framework(atoms))
+
+
+def test_two_t_atoms_lost_with_their_bridge_are_refused(tmp_path):
+    bridge = AROUND_FIRST.second[0]
+    with pytest.raises(InputError, match="a T atom is missing"):
+        loaded(without(bridge, *BONDS.first[BONDS.second == bridge]), tmp_path)
+
+
+def test_a_mistyped_bridge_is_no_interruption(tmp_path):
+    bridge = AROUND_FIRST.second[0]
+    to_bridge = BONDS.vectors[BONDS.second == bridge]
+    across = np.cross(*to_bridge) / np.linalg.norm(np.cross(*to_bridge))
+    # Each of the two T atoms keeps an oxygen, bent to its own side.
+    halves = LTA.positions[bridge] - 0.25 * to_bridge + [0.95 * across, -0.95 * across]
+    with pytest.raises(InputError, match="are its coordinates right"):
+        loaded(without(bridge) + Atoms("O2", halves), tmp_path)
 
 
 def test_a_lost_tetrahedron_is_refused(tmp_path):

@@ -17,6 +17,7 @@ from tests.chemistry.structure_texts import (
     FILES_OF_CHA,
     GULP,
     PDB,
+    POSCAR_WRAPPED,
     SHELX,
     VESTA,
     XSD,
@@ -28,7 +29,8 @@ from tests.chemistry.structure_texts import (
 from tests.structures import framework_atoms
 from zeodiff.chemistry.framework import recognise
 from zeodiff.chemistry.geometry.amd import average_minimum_distances
-from zeodiff.chemistry.structure.bare import bare_framework, is_interrupted
+from zeodiff.chemistry.structure.bare import bare_framework
+from zeodiff.chemistry.structure.damage import check_no_lost_atoms
 from zeodiff.chemistry.structure.files import iter_structures, read_framework, read_structure
 from zeodiff.chemistry.structure.formats import through_ase
 from zeodiff.chemistry.structure.formats.cif import cif_structures
@@ -120,6 +122,8 @@ def test_each_configuration_is_a_structure(name, text, ids, tmp_path):
         ("a.car", CAR.replace("(R-3M)", "(Q9)"), "unknown space group 'Q9'"),
         ("a.car", CAR[:-30], "cut short"),
         ("a.cssr", CSSR.replace("108 0", "109 0"), "announces 109 atoms and has 108"),
+        ("POSCAR", POSCAR_WRAPPED[:-60], "announces 108 atoms and has fewer"),
+        ("POSCAR", POSCAR_WRAPPED.replace("Si", "T"), "'T' stands where an element should be"),
         ("a.gout", "Final energy = -1 eV", "no known format"),
     ],
     ids=lambda value: value[:20],
@@ -148,7 +152,8 @@ def test_site_labels(label, number):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "no CIF data block"),
+        ("\n", "the file is empty"),
+        ("data_paper\n_journal_year 1982\n", "no CIF data block"),
         (cif()[:-12], "damaged or cut short"),
         (cif().replace("_cell_length_b", "_other"), "_cell_length_b is missing"),
         (cif().replace("0.2264", "0,2264"), "fract_y of Si1 is '0,2264'"),
@@ -218,12 +223,13 @@ def test_a_garbled_file_gives_its_net_or_a_named_cause(tmp_path_factory, name, a
     path = tmp_path_factory.getbasetemp() / name
     path.write_text(text[:start] + patch + text[start + lost :])
     try:
-        framework = read_framework(path)
+        framework = bare_framework(atoms := read_structure(path))
+        check_no_lost_atoms(atoms, framework)
     except InputError as refusal:
         # Only ASE's readers are allowed the catch-all message.
         assert name == "CONTCAR" or "cannot be read as a structure" not in str(refusal)
     else:
-        assert is_interrupted(framework) or recognise(framework) == "CHA"
+        assert recognise(framework) == "CHA"
 
 
 @given(st.lists(st.integers(-3, 3), min_size=3, max_size=3), st.integers(4, 9))

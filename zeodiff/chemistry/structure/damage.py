@@ -4,10 +4,11 @@ An empty tetrahedron of oxygen is a silanol nest or a lost T atom, and geometry 
 So a nest has to show its hydrogen, unless the whole net is a known one such as -SVR.
 """
 
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 from ase import Atoms
+from scipy.spatial.distance import pdist
 
 from zeodiff.chemistry.structure.average import FULL_OCCUPANCY
 from zeodiff.chemistry.structure.bare import LONGEST_BOND_A, OXYGEN, SILICON, t_o_bonds
@@ -15,7 +16,7 @@ from zeodiff.chemistry.structure.periodic import Pairs, pairs_within
 from zeodiff.errors import InputError
 
 O_H_BOND_A = 1.25
-TETRAHEDRON_EDGE_A = (2.2, 3.2)  # Boron's are 2.4 Å long and zinc's 3.1 Å.
+SHORTEST_EDGE_A, LONGEST_EDGE_A = 2.2, 3.2  # Of a tetrahedron: 2.4 Å for boron, 3.1 Å for zinc.
 LIGANDS = ("O", "S", "Se", "F", "Cl", "N", "C")
 
 
@@ -24,12 +25,13 @@ def check_no_lost_atoms(atoms: Atoms, framework: Atoms) -> None:
     atoms = atoms.copy()
     atoms.set_cell(framework.cell, scale_atoms=True)  # A sulfide's framework has shrunk.
     bonds = t_o_bonds(framework)
-    _check_no_lost_t_atom(atoms, framework, bonds)
+    terminals = framework[np.bincount(bonds.second, minlength=len(framework)) == 1]
+    _check_no_broken_bridge(terminals)
+    _check_no_lost_t_atom(atoms, framework, terminals)
     _check_no_lost_oxygen(atoms, framework, bonds)
 
 
-def _check_no_lost_t_atom(atoms: Atoms, framework: Atoms, bonds: Pairs) -> None:
-    links = np.bincount(bonds.second, minlength=len(framework))
+def _check_no_lost_t_atom(atoms: Atoms, framework: Atoms, terminals: Atoms) -> None:
     anions = atoms[np.isin(atoms.get_chemical_symbols(), list(LONGEST_BOND_A))]
     is_bare = (
         (anions.arrays.get("hydrogens", 0) == 0)
@@ -38,21 +40,34 @@ def _check_no_lost_t_atom(atoms: Atoms, framework: Atoms, bonds: Pairs) -> None:
     )
     # Oxygen between two lost T atoms is no longer part of the framework, but is still in the file.
     is_loose = _neighbour_counts(anions, framework[framework.numbers == OXYGEN], 1.0) == 0
-    is_terminal = _neighbour_counts(anions, framework[links == 1], 1.0) > 0
+    is_terminal = _neighbour_counts(anions, terminals, 1.0) > 0
     chosen = is_bare & (is_loose | is_terminal)
-    positions = anions.positions[chosen]
-    edges = pairs_within(positions, framework.cell.array, TETRAHEDRON_EDGE_A[1])
-    edges = edges[edges.distances > TETRAHEDRON_EDGE_A[0]]
-    for corner in np.flatnonzero(is_terminal[chosen]):
-        for face in map(np.array, combinations(edges.vectors[edges.first == corner], 3)):
-            sides = np.linalg.norm(face - face[[1, 2, 0]], axis=1)
-            if TETRAHEDRON_EDGE_A[0] < sides.min() and sides.max() < TETRAHEDRON_EDGE_A[1]:
-                centre = _fractional(positions[corner] + face.sum(axis=0) / 4, framework)
+    positions, is_terminal = anions.positions[chosen], is_terminal[chosen]
+    edges = pairs_within(positions, framework.cell.array, LONGEST_EDGE_A)
+    edges = edges[edges.distances > SHORTEST_EDGE_A]
+    for corner in np.flatnonzero(is_terminal):
+        around = edges[edges.first == corner]
+        # Three terminal oxygens tell as much as four, if the fourth was lost with the T atom.
+        terminal = around.vectors[is_terminal[around.second]]
+        for others in chain(combinations(around.vectors, 3), combinations(terminal, 2)):
+            sides = pdist(others)
+            if sides.min() > SHORTEST_EDGE_A and sides.max() < LONGEST_EDGE_A:
+                centre = positions[corner] + np.sum(others, axis=0) / (len(others) + 1)
                 raise InputError(
-                    f"a T atom is missing at {centre}: four oxygen atoms surround an empty site. "
-                    "Put it back or, if this is a silanol nest, add its hydrogen atoms or name "
-                    "its oxygen sites OH1, OH2 and so on"
+                    f"a T atom is missing near {_fractional(centre, framework)}: oxygen atoms "
+                    "surround an empty site. Put it back or, if this is a silanol nest, add its "
+                    "hydrogen atoms or name its oxygen sites OH1, OH2 and so on"
                 )
+
+
+def _check_no_broken_bridge(oxygen: Atoms) -> None:
+    """A bridge that is moved off its symmetry element becomes two terminal oxygens, too close."""
+    close = pairs_within(oxygen.positions, oxygen.cell.array, SHORTEST_EDGE_A)
+    if len(close.first):
+        raise InputError(
+            f"the terminal oxygen at {_fractional(oxygen.positions[close.first[0]], oxygen)} lies "
+            f"{close.distances[0]:.2f} Å from another; are its coordinates right?"
+        )
 
 
 def _check_no_lost_oxygen(atoms: Atoms, framework: Atoms, bonds: Pairs) -> None:

@@ -48,9 +48,9 @@ def _parse_configuration(text: str) -> Atoms:
     cell = cell_from(parameters) if len(parameters) else vectors.reshape(3, 3)
     check_crystal(cell, np.zeros((1, 3)))
     sites = []
-    for header in COORDINATES.finditer(text):
-        to_fractional = np.eye(3) if header[1].lower() == "frac" else np.linalg.inv(cell)
-        sites += _cores(text[header.end() :], to_fractional)
+    _, *lists = COORDINATES.split(text)
+    for option, atoms in zip(lists[::2], lists[1::2], strict=True):
+        sites += _cores(atoms, np.eye(3) if option.lower() == "frac" else np.linalg.inv(cell))
     if rows := OPERATOR.findall(text):
         setting = np.vstack([IDENTITY, floats(" ".join(rows).split()).reshape(-1, 3, 4)])
         setting[:, :, :3] = setting[:, :, :3].transpose(0, 2, 1).copy()  # GULP lists columns.

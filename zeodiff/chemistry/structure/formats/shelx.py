@@ -12,7 +12,7 @@ from zeodiff.chemistry.structure.space_groups import parse_operations
 from zeodiff.errors import InputError
 
 # By the number after LATT: P, I, R, F, A, B and C.
-CENTRINGS = {
+CENTRINGS: dict[float, list[tuple[float, float, float]]] = {
     1: [],
     2: [(1 / 2, 1 / 2, 1 / 2)],
     3: [(2 / 3, 1 / 3, 1 / 3), (1 / 3, 2 / 3, 2 / 3)],
@@ -82,7 +82,7 @@ def _setting(symmetry: list[list[str]], lattice: np.ndarray) -> np.ndarray:
 
 def _decoded(code: float, variables: np.ndarray) -> float:
     """10 m + p is p for m up to 1, and else p times free variable m, or times that less one."""
-    m = round(code / 10) if np.isfinite(code) else 0
+    m = round(code / 10)
     p = code - 10 * m
     if abs(m) <= 1:
         return p

@@ -3,6 +3,7 @@
 import gzip
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import IO, Any
@@ -24,7 +25,9 @@ def open_text(path: Path) -> IO[str]:
 
 def read_text(path: Path) -> str:
     with open_text(path) as file:
-        return file.read()
+        if (text := file.read()).strip():
+            return text
+    raise InputError("the file is empty")
 
 
 def floats(words: Iterable[str]) -> np.ndarray:
@@ -37,7 +40,8 @@ def refuse(cause: str) -> Atoms:
 
 
 def _float(word: str) -> float:
-    try:
-        return float(Fraction(word) if re.fullmatch(r"[-+]?\d+/\d+", word) else word)
-    except (ValueError, ZeroDivisionError) as error:
-        raise InputError(f"{word[:30]!r} stands where a number should be") from error
+    with suppress(ValueError, ArithmeticError):
+        value = float(Fraction(word) if re.fullmatch(r"[-+]?\d+/\d+", word) else word)
+        if np.isfinite(value):
+            return value
+    raise InputError(f"{word[:30]!r} stands where a number should be")

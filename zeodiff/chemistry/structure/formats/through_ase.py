@@ -51,7 +51,9 @@ def parse_poscar(text: str) -> Atoms:
     lines = text.split("\n", 5)
     if wrapped := re.match(r"((?:[ \t]*[A-Z].*\n)+?)((?:[ \t]*\d[ \t\d]*\n)+)", lines[-1]):
         elements, counts = (" ".join(part.split()) for part in wrapped.groups())
-        check_size(sum(map(int, counts.split())))
+        check_size(count := sum(map(int, counts.split())))
+        if len(lines[-1][wrapped.end() :].strip().splitlines()) <= count:
+            raise InputError(f"the file is cut short: it announces {count} atoms and has fewer")
         lines[-1] = f"{elements}\n{counts}\n{lines[-1][wrapped.end() :]}"
     return _parse("\n".join(lines), "vasp")
 
@@ -75,7 +77,10 @@ def _xyz_frame(lines: list[str]) -> tuple[str, Loader]:
 
 
 def _parse(text: str, format_name: str) -> Any:
-    return ase.io.read(io.StringIO(text), format=format_name)
+    try:
+        return ase.io.read(io.StringIO(text), format=format_name)
+    except KeyError as error:
+        raise InputError(f"{str(error)[:40]} stands where an element should be") from error
 
 
 def _own_id(keys: Mapping[str, Any]) -> str:
