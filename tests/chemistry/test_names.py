@@ -126,7 +126,7 @@ def test_a_mistyped_material_has_near_matches():
 
 @pytest.fixture
 def sheet(real_data):
-    return pd.read_excel(real_data / "zeosyn/ZEOSYN.xlsx", engine="calamine").dropna(subset="Code1")
+    return pd.read_excel(real_data / "zeosyn/ZEOSYN.xlsx", engine="openpyxl").dropna(subset="Code1")
 
 
 def test_osda_names_agree_with_zeosyn(sheet):

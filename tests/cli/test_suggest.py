@@ -127,7 +127,7 @@ def test_every_format_holds_the_same_recipes(run, tmp_path):
     assert list(table.columns[:14]) == ["framework", "osda", *PARAMETERS]
     assert list(table.framework + table.osda) == ["LTA"] * 2 + ["*BEACC[N+](CC)(CC)CC"] * 2
     assert np.isfinite(gels_of(table).to_numpy()).all()
-    book = pd.read_excel("plan.xlsx", sheet_name=None, engine="calamine")
+    book = pd.read_excel("plan.xlsx", sheet_name=None, engine="openpyxl")
     assert list(book) == ["recipes", "weigh-outs", "windows", "precedents", "notes"]
     assert list(book["recipes"].formula) == list(table.formula)
     plans = json.loads((tmp_path / "plan.json").read_bytes())["plans"]
@@ -151,7 +151,7 @@ def test_the_page_loads_nothing_and_keeps_text_as_text(run, tmp_path):
     assert "&lt;i&gt; (SOD)" in page
     assert not re.search(r"<script|<link|<img|src=|url\(|@import|\"><b>10", page)
     assert {link[:16] for link in re.findall(r'href="([^#][^"]*)', page)} == {"https://doi.org/"}
-    assert set(pd.read_excel("p.xlsx", "precedents", engine="calamine").seed) == {"=1+1"}
+    assert set(pd.read_excel("p.xlsx", "precedents", engine="openpyxl").seed) == {"=1+1"}
 
 
 @pytest.mark.parametrize(

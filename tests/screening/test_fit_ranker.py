@@ -13,6 +13,7 @@ from zeodiff.configs import CONFIG_DIR
 from zeodiff.errors import InputError
 from zeodiff.screening import minimum
 from zeodiff.screening.fitting import corpus
+from zeodiff.screening.identity import same_as
 from zeodiff.screening.ranker import load_ranker
 from zeodiff.screening.slc import Relaxed
 from zeodiff.screening.soap import power_spectrum
@@ -66,6 +67,7 @@ def folder(tmp_path_factory):
         patch.setenv("ZEODIFF_CACHE", str(folder / "cache"))
         patch.setattr(minimum, "relax", left_alone)
         patch.setattr(corpus, "relax", left_alone)
+        patch.setattr(corpus, "same_as", lambda _: None)  # the hypothetical ones are a shrunk CHA
         yield folder
 
 
@@ -73,6 +75,20 @@ def folder(tmp_path_factory):
 def study(folder):
     pd.Series(HOUSE_OF, name="house")[:-1].to_csv(folder / "houses.csv", index_label="code")
     return fit_ranker.fit(config(folder, f"labels={folder}/houses.csv"))
+
+
+def test_a_mistyped_code_in_the_labels_is_refused(folder):
+    pd.Series(HOUSE_OF | {"MFl": "IZA1"}, name="house").to_csv(
+        folder / "typo.csv", index_label="code"
+    )
+    with pytest.raises(InputError, match="the labels name MFl"):
+        fit_ranker.fit(config(folder, f"labels={folder}/typo.csv"))
+
+
+def test_hypothetical_frameworks_with_a_known_net_are_dropped(folder, monkeypatch):
+    monkeypatch.setattr(corpus, "same_as", same_as)
+    with pytest.raises(InputError, match="cleaning left 0 hypothetical"):
+        fit_ranker.fit(config(folder))
 
 
 def test_cleaning_drops_what_it_should_and_says_why(study):

@@ -14,11 +14,15 @@ from ase.build import bulk
 from distributed import LocalCluster
 
 from tests.structures import disguised, framework_atoms
+from zeodiff.chemistry.framework import recognise
+from zeodiff.chemistry.structure.files import read_framework
 from zeodiff.cli.main import main
 from zeodiff.errors import InputError
 from zeodiff.reports.screening.ranking import write_ranking
 from zeodiff.screening import ranking
 from zeodiff.screening.candidates import COLUMNS, ranking_table, shortlist
+from zeodiff.screening.identity import same_as
+from zeodiff.screening.minimum import pack
 from zeodiff.screening.ranker import SHIPPED_RANKER, load_ranker
 from zeodiff.screening.ranking import rank_structures
 from zeodiff.storage.model_file import read_model_file, write_model_file
@@ -151,3 +155,25 @@ def test_the_shipped_score_ignores_which_program_made_the_geometry(real_data):
     assert list(table["same_as"]) == [*codes, *codes]
     ideal, neural = table["score"].to_numpy().reshape(2, -1)
     assert np.median(np.abs(ideal - neural)) < 0.02
+
+
+def test_a_known_net_is_recognised_however_far_its_geometry_is(monkeypatch, tmp_path):
+    squashed = framework_atoms("ABW")
+    squashed.set_cell(squashed.cell * [[0.88], [1], [1.04]], scale_atoms=True)
+    unrelaxed = {"structure": pack(squashed), "above_quartz_kj_mol_si": 20.0}
+    monkeypatch.setattr(ranking, "minimum", lambda _: unrelaxed)
+    path = write_frames(tmp_path / "a.extxyz", {"squashed": squashed})
+    row = rank_structures(path, workers=1).table.iloc[0]
+    assert row["nearest_1_distance"] > 0.35
+    assert row["same_as"] == "ABW"
+
+
+def test_the_quick_look_at_shells_misses_no_known_framework(real_data):
+    for path in sorted(real_data.glob("iza/relaxed/*.cif"))[::4]:
+        framework = read_framework(path)
+        assert same_as(framework) == recognise(framework), path.name
+
+
+def test_a_lost_atom_is_named_in_the_status(tmp_path):
+    path = write_frames(tmp_path / "a.extxyz", {"cut": framework_atoms("CHA")[1:]})
+    assert "a T atom is missing near" in rank_structures(path, workers=1).table["status"].iloc[0]

@@ -72,6 +72,17 @@ def recognise(framework: "Atoms") -> str | None:
     return _codes_by_topology().get(compute_topology_key(framework))
 
 
+def whole_framework(atoms: "Atoms") -> "Atoms":
+    """The bare framework of a crystal, which is refused if it has lost atoms."""
+    from zeodiff.chemistry.structure.bare import bare_framework, is_interrupted
+    from zeodiff.chemistry.structure.damage import check_no_lost_atoms
+
+    framework = bare_framework(atoms)
+    if is_interrupted(framework) and not recognise(framework):
+        check_no_lost_atoms(atoms, framework)
+    return framework
+
+
 def nearest_frameworks(framework: Framework, k: int = 5) -> list[tuple[str, float]]:
     """The k other known frameworks most like this one, each with its distance.
 
@@ -88,15 +99,11 @@ def nearest_frameworks(framework: Framework, k: int = 5) -> list[tuple[str, floa
 
 def _describe_file(path: Path) -> dict[str, Any]:
     from zeodiff.chemistry.framework_descriptors import compute_descriptors
-    from zeodiff.chemistry.structure.bare import bare_framework, is_interrupted
-    from zeodiff.chemistry.structure.damage import check_no_lost_atoms
     from zeodiff.chemistry.structure.files import naming, read_structure
 
     atoms = read_structure(path)
     with naming(path):
-        framework = bare_framework(atoms)
-        if is_interrupted(framework) and not recognise(framework):
-            check_no_lost_atoms(atoms, framework)
+        framework = whole_framework(atoms)
     return compute_descriptors(framework)
 
 

@@ -16,7 +16,7 @@ from zeodiff.planning.osda_options import likeliest_osdas, osda_options
 from zeodiff.planning.plan import Plan
 from zeodiff.planning.plans import Planner
 from zeodiff.planning.targets import Target
-from zeodiff.storage.tables import numbers, read_table
+from zeodiff.storage.tables import numbers, read_table, texts
 
 MAX_CANDIDATES = 200
 _HULL = "hull_distance_kj_mol_si"
@@ -27,11 +27,6 @@ class Candidate:
     id: str
     source: Path
     remark: str
-
-
-def _cell_text(cell: object) -> str:
-    # A workbook keeps the id 8000123 as a float.
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
 def top_candidates(
@@ -57,7 +52,7 @@ def top_candidates(
         if rows.empty:
             raise InputError(f"every framework in {ranking} is already known; add --include-known")
 
-    candidates = []
+    candidates, ids = [], texts(table, "id")
     for row, values in rows.head(top).iterrows():
         cells = table.loc[row]
         source = Path(str(cells["source"]))
@@ -66,9 +61,7 @@ def top_candidates(
         if not (found := next((path for path in (source, beside) if path.is_file()), None)):
             raise InputError(f"{ranking}, row {row}: the structure file {source} does not exist")
         off_map = str(cells.get("on_map")).lower() in ("false", "0", "0.0")
-        candidates.append(
-            Candidate(_cell_text(cells["id"]), found, _remark(values, ranked, off_map))
-        )
+        candidates.append(Candidate(ids[row], found, _remark(values, ranked, off_map)))
     return candidates
 
 

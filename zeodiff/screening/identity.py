@@ -1,13 +1,33 @@
-"""Which known framework a relaxed structure is, if any."""
+"""Which known framework a structure is, if any.
 
+SOAP cannot decide this: the polytypes LIO and TOL lie 0.001 apart, and two minima of one net can
+lie farther apart than two nets.
+"""
+
+from functools import cache
+from itertools import islice
+
+import numpy as np
 from ase import Atoms
 
-from zeodiff.chemistry.framework import recognise
+from zeodiff.chemistry.codes import shipped_table
+from zeodiff.chemistry.framework import block_columns, recognise
+from zeodiff.chemistry.geometry.net import Net
+from zeodiff.chemistry.structure.cell import ReducedCell
 
-# SOAP cannot decide this: the polytypes LIO and TOL lie 0.001 apart, and two minima of IWV 0.2.
-# It only spares the topology of the many structures that are farther than this from all known.
-CHECK_WITHIN = 0.35
+_LAST_SHELL = 5
 
 
-def same_as(framework: Atoms, nearest_known_distance: float) -> str | None:
-    return recognise(framework) if nearest_known_distance < CHECK_WITHIN else None
+def same_as(framework: Atoms) -> str | None:
+    """`recognise`, but the first shells rule out most nets in a quarter of its time."""
+    net = Net(ReducedCell(framework, np.arange(len(framework))))
+    shells = [list(map(len, islice(net.shells(atom), 1, _LAST_SHELL))) for atom in net.sites]
+    may_be_known = (np.abs(_known_shells() - np.mean(shells, axis=0)) < 0.01).all(axis=1).any()
+    return recognise(framework) if may_be_known else None
+
+
+@cache
+def _known_shells() -> np.ndarray:
+    columns = [block_columns()["topology"].index(f"shell_{n}") for n in range(2, _LAST_SHELL + 1)]
+    records = shipped_table()["frameworks"].values()
+    return np.array([record["blocks"]["topology"] for record in records])[:, columns]

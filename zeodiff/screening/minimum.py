@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from ase import Atoms
 
-from zeodiff.chemistry.structure.bare import bare_framework
+from zeodiff.chemistry.framework import whole_framework
 from zeodiff.screening.slc import quartz_energy_kj_mol_si, relax
 from zeodiff.storage.cache import Cache
 
@@ -18,7 +18,7 @@ CACHE_SLOWER_THAN_S = 1.0
 
 def minimum(atoms: Atoms, cache_slower_than_s: float = CACHE_SLOWER_THAN_S) -> dict[str, Any]:
     """The relaxed `structure` (see `unpack`), its energies and volume, and what was done to it."""
-    framework = bare_framework(atoms)
+    framework = whole_framework(atoms)
     key = geometry_key(framework)
     if (saved := _minima().get(key)) is not None:
         return saved

@@ -53,7 +53,6 @@ def rank_structures(
     def finish(described: dict[str, Any]) -> dict[str, Any]:
         spectrum = described.pop("spectrum")
         row = described | ranker.judge(spectrum, described["above_quartz_kj_mol_si"])
-        row["same_as"] = same_as(unpack(row["structure"]), row["nearest_1_distance"])
         if not best.admits(row["score"]):
             del row["structure"]  # so that the journal stays small
         return row
@@ -76,6 +75,7 @@ def _describe(basis: RadialBasis, atoms: Atoms) -> dict[str, Any]:
     relaxed = minimum(atoms)
     framework = unpack(relaxed["structure"])
     return relaxed | {
+        "same_as": same_as(framework),
         "spectrum": power_spectrum(framework, basis),
         "t_atoms": int((framework.numbers == SPECIES["Si"]).sum()),
     }

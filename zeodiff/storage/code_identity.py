@@ -3,8 +3,11 @@
 import ast
 import hashlib
 import sys
+import threading
 from functools import cache
 from pathlib import Path
+
+_PARSING = threading.Lock()  # Python 3.11 cannot parse in two threads, such as a Dask worker's
 
 
 def code_fingerprint(*modules: str) -> str:
@@ -39,7 +42,8 @@ def _source_path(module: str) -> Path | None:
 
 @cache
 def _read_code(source: bytes) -> tuple[str, tuple[str, ...]]:
-    tree = ast.parse(source)
+    with _PARSING:
+        tree = ast.parse(source)
     imported = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):

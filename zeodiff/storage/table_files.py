@@ -64,6 +64,10 @@ def readings(path: Path) -> list[Reading]:
             return _sheets(path)
         except _DAMAGE as error:
             raise InputError(f"{path} is not a readable workbook: {error}") from error
+        except BaseException as error:
+            if type(error).__name__ != "PanicException":  # Rust's, which cannot be imported
+                raise
+            raise InputError(f"{path} is not a readable workbook: it is damaged") from error
     text = ftfy.guess_bytes(path.read_bytes())[0].removeprefix("\ufeff")
     check_size(path, max(map(text.count, "\r\n")), max(map(text.count, _SEPARATORS)))
     return [Reading(text, separator) for separator in _SEPARATORS]

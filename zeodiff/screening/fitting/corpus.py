@@ -124,6 +124,12 @@ def _listed(sources: Sources, settings: FitSettings) -> list[tuple[str, Structur
         name = TWIN if code in seen else KNOWN if is_member else LEFT_OUT
         listed.append((name, replace(entry, id=code)))
         seen.add(code)
+    if unknown := sorted(
+        code for code in (sources.members or set()) - seen if not canonical_code(code)
+    ):
+        raise InputError(
+            f"the labels name {', '.join(unknown[:5])}: no framework code or known file"
+        )
     total = sum(1 for _ in iter_structures(sources.hypothetical))
     stride = max(1, ceil(total / settings.max_hypothetical))
     sample = islice(iter_structures(sources.hypothetical), 0, None, stride)
@@ -168,8 +174,14 @@ def _cleaned(
             return "its stated energy disagrees"
         if distances[row] < settings.duplicate_distance:
             return f"the same as {codes[row]}"
-        code = same_as(frameworks[row], distances[row])
+        code = same_as(frameworks[row])
         return f"the topology of {code}" if code else ""
 
     dropped = [reason(row) if name == HYPOTHETICAL else "" for row, name in enumerate(table["set"])]
+    left = (table["set"] == HYPOTHETICAL).sum() - sum(map(bool, dropped))
+    if left < MIN_FRAMEWORKS_PER_HOUSE:
+        raise InputError(
+            f"cleaning left {left} hypothetical frameworks, and a fit needs "
+            f"{MIN_FRAMEWORKS_PER_HOUSE}. The first was dropped as: {next(filter(None, dropped))}"
+        )
     return table.assign(nearest_known=codes, nearest_known_distance=distances, dropped=dropped)

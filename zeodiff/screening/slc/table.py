@@ -11,7 +11,7 @@ import ase.io
 import pandas as pd
 from ase import Atoms
 
-from zeodiff.chemistry.structure.bare import bare_framework
+from zeodiff.chemistry.framework import whole_framework
 from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.errors import InputError
 from zeodiff.screening.batch import Outcome, run_batch
@@ -90,7 +90,7 @@ def relax_files(
 
 
 def _relax_one(atoms: Atoms, mode: Mode, keep_cell: bool) -> dict[str, Any]:
-    relaxed = relax(bare_framework(atoms), mode)
+    relaxed = relax(whole_framework(atoms), mode)
     result: dict[str, Any] = {
         "energy_kj_mol_si": relaxed.energy_kj_mol_si,
         "volume_a3_si": relaxed.volume_a3_si,
