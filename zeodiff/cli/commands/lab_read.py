@@ -26,13 +26,13 @@ def command(
     from zeodiff.data.routes import as_sheet, read_routes
     from zeodiff.errors import InputError
     from zeodiff.storage.datasets import ZEOSYN, data_path
-    from zeodiff.storage.table_writer import check_readable_output, write_table
+    from zeodiff.storage.table_writer import check_table_output, write_table
 
     if with_zeosyn and not out:
         raise InputError("--with-zeosyn needs --out, the file to write.")
     zeosyn = [data_path(ZEOSYN)] if with_zeosyn else []
     if out:
-        check_readable_output(out, [results, *zeosyn])
+        check_table_output(out, [results, *zeosyn])
     lab = read_lab_results(results)
     routes = lab.routes.table
     print(lab.report())
