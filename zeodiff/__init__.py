@@ -1,3 +1,3 @@
 """Could this zeolite be made, and how?"""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
