@@ -2,6 +2,7 @@ import io
 import json
 import re
 
+import ase.io
 import numpy as np
 import pandas as pd
 import pytest
@@ -200,6 +201,17 @@ def test_the_top_of_a_ranking_becomes_plans(run, tmp_path):
 
     run("plan", "ranking.csv", "--top", 2, "-n", 1, "--include-known", "--osda=TMA", "--out=p.csv")
     assert list(pd.read_csv("p.csv").framework) == ["'=cage", "dense"]
+
+
+def test_a_file_that_was_rewritten_after_its_ranking_is_not_planned(run):
+    cage, dense = framework_atoms("SOD"), framework_atoms("quartz")
+    ase.io.write("all.extxyz", [cage, dense])
+    run("rank", "all.extxyz", "--out=ranking.csv", "--workers=1")
+    plan = ("plan", "ranking.csv", "--include-known", "--top=1", "-n", 1, "--osda=TMA")
+    assert "Wrote 1 plan" in run(*plan)
+    ase.io.write("all.extxyz", [dense, cage])
+    assert "all:1 in " in (error := run(*plan))
+    assert "is not the structure that was ranked" in error
 
 
 def test_a_short_list_is_planned_by_hull_distance_and_extrapolations_say_so(tmp_path):

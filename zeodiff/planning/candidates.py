@@ -1,5 +1,6 @@
 """From the top of a ranking to a plan for each candidate."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
@@ -19,7 +20,7 @@ from zeodiff.planning.targets import Target
 from zeodiff.storage.tables import numbers, read_table, texts
 
 MAX_CANDIDATES = 200
-_HULL = "hull_distance_kj_mol_si"
+_HULL, _CELL = "hull_distance_kj_mol_si", "source_cell_a3"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Candidate:
     id: str
     source: Path
     remark: str
+    cell_a3: float = math.nan  # as ranked; NaN if the table does not say
 
 
 def top_candidates(
@@ -36,8 +38,8 @@ def top_candidates(
     if not 1 <= top <= MAX_CANDIDATES:
         raise InputError(f"plan from 1 to {MAX_CANDIDATES} candidates at a time, not {top}")
     required = ["id", "score", "source", *([_HULL, "shortlist"] if shortlist else [])]
-    table = read_table(ranking, required, ["same_as", "on_map", _HULL])
-    rows = pd.DataFrame({name: numbers(table, name) for name in ("score", _HULL) if name in table})
+    table = read_table(ranking, required, ["same_as", "on_map", _HULL, _CELL])
+    rows = pd.DataFrame({n: numbers(table, n) for n in ("score", _HULL, _CELL) if n in table})
     rows = rows.dropna(subset="score").sort_values("score", ascending=False, kind="stable")
     rows["place"], ranked = range(1, len(rows) + 1), len(rows)
     if rows.empty:
@@ -61,7 +63,8 @@ def top_candidates(
         if not (found := next((path for path in (source, beside) if path.is_file()), None)):
             raise InputError(f"{ranking}, row {row}: the structure file {source} does not exist")
         off_map = str(cells.get("on_map")).lower() in ("false", "0", "0.0")
-        candidates.append(Candidate(ids[row], found, _remark(values, ranked, off_map)))
+        remark = _remark(values, ranked, off_map)
+        candidates.append(Candidate(ids[row], found, remark, values.get(_CELL, math.nan)))
     return candidates
 
 
@@ -89,7 +92,14 @@ def _structures(candidates: list[Candidate]) -> Iterator[Atoms]:
     for candidate in candidates:
         if (candidate.source, candidate.id) not in entries:
             raise InputError(f"{candidate.source} has no structure with the id {candidate.id}")
-        yield bare_framework(entries[candidate.source, candidate.id].read())
+        atoms = entries[candidate.source, candidate.id].read()
+        # An id may be only a place in the file. The slack is for a spreadsheet's rounding.
+        if abs(atoms.cell.volume - candidate.cell_a3) > 0.51:
+            raise InputError(
+                f"{candidate.id} in {candidate.source} is not the structure that was ranked: its "
+                f"cell is {atoms.cell.volume:.0f} Å³, not {candidate.cell_a3:.0f}. Rank it again"
+            )
+        yield bare_framework(atoms)
 
 
 def _with_borrowed_osda(planner: Planner, target: Target) -> Plan:

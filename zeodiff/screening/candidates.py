@@ -33,6 +33,7 @@ COLUMNS: dict[str, int | None] = {
     "t_atoms": None,
     "geometry": None,
     "source": None,
+    "source_cell_a3": 2,
 }
 DECIMALS = {name: decimals for name, decimals in COLUMNS.items() if decimals is not None}
 

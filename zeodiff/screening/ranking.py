@@ -78,6 +78,7 @@ def _describe(basis: RadialBasis, atoms: Atoms) -> dict[str, Any]:
         "same_as": same_as(framework),
         "spectrum": power_spectrum(framework, basis),
         "t_atoms": int((framework.numbers == SPECIES["Si"]).sum()),
+        "source_cell_a3": atoms.get_volume(),
     }
 
 
