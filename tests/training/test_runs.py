@@ -202,6 +202,14 @@ def test_w_0_is_the_conditional_model_and_a_saved_model_draws_the_same(sheet, tm
     assert not draws(1, 5).equals(draws(1, 0))
 
 
+def test_too_many_systems_are_refused_before_the_search_that_would_fit(sheet, monkeypatch):
+    systems = len(RouteData.from_files(sheet).train.groupby(["framework", "osda"]))
+    monkeypatch.setattr("zeodiff.networks.system_regression.MAX_SYSTEMS", systems - 1)
+    monkeypatch.setattr("zeodiff.training.fitting.take_steps", lambda *_: pytest.fail("trained"))
+    with pytest.raises(InputError, match=f"^{systems} pairs .* limit of {systems - 1}$"):
+        fitted(sheet)
+
+
 def test_unreported_values_have_no_loss(sheet):
     model, data = fitted(sheet, "model=diffsyn")
     batch = data.examples(data.train.assign(time_h=np.nan), model.codec)

@@ -19,6 +19,13 @@ _EVIDENCE_WEIGHT = 10  # about the number of independent directions in an embedd
 _Description = dict[str, Tensor]
 
 
+def check_system_count(systems: int) -> None:
+    if systems > MAX_SYSTEMS:
+        raise InputError(
+            f"{systems:,} pairs of framework and OSDA is over this model's limit of {MAX_SYSTEMS:,}"
+        )
+
+
 def _identities(names: Sequence[str]) -> Tensor:
     digests = (hashlib.sha256(name.encode()).digest() for name in names)
     return torch.tensor([int.from_bytes(digest[:7]) for digest in digests])
@@ -87,11 +94,7 @@ class SystemRegression(nn.Module):
         return {name: self.get_buffer(name) for name in self._KNOWN}
 
     def add(self, systems: Condition, paper_concentration: Tensor) -> None:
-        if len(self) + len(systems) > MAX_SYSTEMS:
-            raise InputError(
-                f"{len(self) + len(systems):,} pairs of framework and OSDA is over this model's "
-                f"limit of {MAX_SYSTEMS:,}"
-            )
+        check_system_count(len(self) + len(systems))
         new = self._describe(systems) | {"paper_concentration": paper_concentration}
         for name, rows in new.items():
             old = self.get_buffer(name)

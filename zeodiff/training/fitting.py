@@ -20,6 +20,7 @@ from zeodiff.data.routes import SYSTEM
 from zeodiff.errors import InputError
 from zeodiff.networks.examples import Examples
 from zeodiff.networks.generators import BaseGenerator, generator_class
+from zeodiff.networks.system_regression import SystemRegression, check_system_count
 from zeodiff.planning.model import RecipeModel
 from zeodiff.settings import arguments_for
 from zeodiff.training.checkpoints import AtomicCheckpointIO, EpochCheckpoint
@@ -77,6 +78,9 @@ def fit(
             take_steps(module, data, examples, name == "search", trainer, checkpoint, logger)
         return module
 
+    systems = data.train[SYSTEM].drop_duplicates().values.tolist()
+    if any(isinstance(part, SystemRegression) for part in untrained().modules()):
+        check_system_count(len(systems))  # or only the refit would, after the whole search
     has_weights = any(True for _ in untrained().parameters())
     summary: dict[str, Any] = {"steps": schedule.max_steps if has_weights else 0}
     if has_weights and data.validating.any():
@@ -92,7 +96,6 @@ def fit(
             module = stage("refit", data.train, replace(schedule, max_steps=summary["steps"]))
     else:
         module = stage("all", data.train, schedule)
-    systems = data.train[SYSTEM].drop_duplicates().values.tolist()
     provenance = data.source | {"training": summary, "systems": systems}
     return RecipeModel(module.kept.cpu(), codec, config, provenance)
 

@@ -28,7 +28,8 @@ def write_viewer_file(ranking: Ranking, path: Path) -> None:
 
     table = ranking.table[ranking.table.index.isin(ranking.structures)]
     properties = {
-        name: {"target": "structure", "values": table[name].astype(float).tolist(), "units": units}
+        name: {"target": "structure", "values": table[name].astype(float).tolist()}
+        | ({"units": units} if units else {})
         for name, units in _NUMBERS.items()
     }
     for name in _TEXTS:
