@@ -21,7 +21,8 @@ def site_rows(row, name="CHA", t_label="Si"):
     *_, silicon, oxygen = SITES[name]
     sites = [(t_label, place) for place in silicon] + [("O", place) for place in oxygen]
     return "".join(
-        row.format(element=element, n=n, x=x, y=y, z=z, at=(x, y, z) @ CHA.cell.array) + "\n"
+        row.format(element=element, n=n, x=x, y=y, z=z, at=((x, y, z) @ CHA.cell.array).round(8))
+        + "\n"
         for n, (element, (x, y, z)) in enumerate(sites, 1)
     )
 

@@ -61,7 +61,7 @@ def test_a_mistyped_bridge_is_no_interruption(tmp_path):
     across = np.cross(*to_bridge) / np.linalg.norm(np.cross(*to_bridge))
     # Each of the two T atoms keeps an oxygen, bent to its own side.
     halves = LTA.positions[bridge] - 0.25 * to_bridge + [0.95 * across, -0.95 * across]
-    with pytest.raises(InputError, match="are its coordinates right"):
+    with pytest.raises(InputError, match="missing or misplaced"):
         loaded(without(bridge) + Atoms("O2", halves), tmp_path)
 
 

@@ -1,6 +1,7 @@
 import contextlib
 import gzip
 import pickle
+import re
 
 import ase.db
 import ase.io
@@ -209,6 +210,20 @@ def test_a_missing_path_is_refused_before_any_work(tmp_path):
         iter_structures([tmp_path / "absent.cif"])
     with pytest.raises(InputError, match="no structure files"):
         read_structure(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("site", "place_a", "cause"),
+    [
+        ("O4", "1.9418605 0 0", "an edge and not a corner"),
+        ("O2", "2 11.664775 1.160604", "missing or misplaced"),
+    ],
+)
+def test_a_misplaced_oxygen_does_not_make_a_new_net(tmp_path, site, place_a, cause):
+    text = re.sub(rf"{site} \S+ \S+ \S+", f"{site} {place_a}", FILES_OF_CHA["symmetric.cssr"])
+    (tmp_path / "moved.cssr").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_framework(tmp_path / "moved.cssr")
 
 
 GARBLED = ["hydrated.cif", "input.gin", "shelx.res", "project.vesta", "document.xsd"]

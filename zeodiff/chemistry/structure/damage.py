@@ -26,7 +26,6 @@ def check_no_lost_atoms(atoms: Atoms, framework: Atoms) -> None:
     atoms.set_cell(framework.cell, scale_atoms=True)  # A sulfide's framework has shrunk.
     bonds = t_o_bonds(framework)
     terminals = framework[np.bincount(bonds.second, minlength=len(framework)) == 1]
-    _check_no_broken_bridge(terminals)
     _check_no_lost_t_atom(atoms, framework, terminals)
     _check_no_lost_oxygen(atoms, framework, bonds)
 
@@ -58,16 +57,6 @@ def _check_no_lost_t_atom(atoms: Atoms, framework: Atoms, terminals: Atoms) -> N
                     "surround an empty site. Put it back or, if this is a silanol nest, add its "
                     "hydrogen atoms or name its oxygen sites OH1, OH2 and so on"
                 )
-
-
-def _check_no_broken_bridge(oxygen: Atoms) -> None:
-    """A bridge that is moved off its symmetry element becomes two terminal oxygens, too close."""
-    close = pairs_within(oxygen.positions, oxygen.cell.array, SHORTEST_EDGE_A)
-    if len(close.first):
-        raise InputError(
-            f"the terminal oxygen at {_fractional(oxygen.positions[close.first[0]], oxygen)} lies "
-            f"{close.distances[0]:.2f} Å from another; are its coordinates right?"
-        )
 
 
 def _check_no_lost_oxygen(atoms: Atoms, framework: Atoms, bonds: Pairs) -> None:

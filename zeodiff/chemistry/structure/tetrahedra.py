@@ -20,6 +20,7 @@ def tetrahedral_net(bonds: Pairs, positions: np.ndarray, cell: np.ndarray, anion
     """The bonds of the three-dimensional net, without those of loose guests such as phosphate."""
     _check_corner_sharing(bonds, anion)
     bonds = _endless_part(bonds, len(positions), anion)
+    _check_no_shared_edge(bonds, anion)
     _check_tetrahedra(bonds, anion)
     _check_no_missing_bridge(bonds, positions, cell, anion)
     return bonds
@@ -49,6 +50,17 @@ def _endless_part(bonds: Pairs, count: int, anion: str) -> Pairs:
     return bonds[dimensions[bonds.first] == 3]
 
 
+def _check_no_shared_edge(bonds: Pairs, anion: str) -> None:
+    links = t_t_links(bonds)
+    forward = np.column_stack([links.first, links.second, links.shifts])
+    backward = np.column_stack([links.second, links.first, -links.shifts])
+    if len(np.unique(np.vstack([forward, backward]), axis=0)) < 2 * len(forward):
+        raise no_framework(
+            f"two T atoms share two {anion} atoms, so an edge and not a corner; "
+            "are the coordinates right?"
+        )
+
+
 def _check_tetrahedra(bonds: Pairs, anion: str) -> None:
     _, t_index, anion_counts = np.unique(bonds.first, return_inverse=True, return_counts=True)
     # The IZA leaves out the terminal oxygen of RON and WEN, on under a third of their T atoms.
@@ -68,11 +80,14 @@ def _check_tetrahedra(bonds: Pairs, anion: str) -> None:
 def _check_no_missing_bridge(
     bonds: Pairs, positions: np.ndarray, cell: np.ndarray, anion: str
 ) -> None:
-    """Two short-handed T atoms at bonding distance mean a lost atom, not an interruption."""
-    is_short = np.isin(np.bincount(bonds.first, minlength=len(positions)), (2, 3))
+    """Two unbridged T atoms at bonding distance mean a lost or moved atom, not an interruption."""
+    links = t_t_links(bonds)
+    neighbours = np.bincount(np.r_[links.first, links.second], minlength=len(positions))
+    is_short = np.isin(neighbours, (1, 2, 3))
     if is_short.any():
-        links = t_t_links(bonds)
         bridged = (is_short[links.first] & is_short[links.second]).sum()
         close = len(pairs_within(positions[is_short], cell, 2.15 * bonds.distances.mean()).first)
         if close > 2 * bridged:
-            raise no_framework(f"the {anion} atom between two neighbouring T atoms is missing")
+            raise no_framework(
+                f"the {anion} atom between two neighbouring T atoms is missing or misplaced"
+            )
