@@ -69,6 +69,7 @@ def fit(
             ) from error
 
     def stage(name: str, routes: pd.DataFrame, plan: Schedule) -> GeneratorModule:
+        log.info("Training stage '%s', on %d routes", name, len(routes))
         generator = untrained()
         examples = data.examples(routes, codec, generator.needs_graphs)
         generator.prepare(examples)
