@@ -2,6 +2,7 @@ import contextlib
 import gzip
 import pickle
 import re
+from pathlib import Path
 
 import ase.db
 import ase.io
@@ -203,6 +204,22 @@ def test_a_database_is_read_in_pages_with_its_keys(tmp_path, monkeypatch):
     entries = list(iter_structures([tmp_path / "set.db"]))
     assert [entry.id for entry in entries] == ["first", "3", "4", "5"]
     assert entries[-1].read().info == {"energy_kj_mol_si": -1.5}
+
+
+@pytest.mark.parametrize("name", ["set.db", "set.extxyz", "set.traj", "set.cif"])
+def test_a_fingerprint_follows_the_structure_and_not_the_spelling_of_its_path(tmp_path, name):
+    def fingerprint(path):
+        return next(iter_structures([path])).fingerprint()
+
+    atoms = framework_atoms("SOD")
+    atoms.info = {}
+    ase.io.write(tmp_path / name, atoms)
+    before = fingerprint(tmp_path / name)
+    assert fingerprint(Path(f"{tmp_path}/{name}")) == before
+    atoms.positions[0] += 0.01
+    (tmp_path / name).unlink()
+    ase.io.write(tmp_path / name, atoms)
+    assert fingerprint(tmp_path / name) != before
 
 
 def test_a_missing_path_is_refused_before_any_work(tmp_path):

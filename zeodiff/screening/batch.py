@@ -1,7 +1,5 @@
 """Run one task over a stream of structures: in parallel, in flat memory, and resumably."""
 
-import hashlib
-import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -66,7 +64,7 @@ def run_batch(
     """
     if workers is not None and workers < 1:
         raise InputError(f"the number of workers must be at least 1, not {workers}")
-    jobs = (_Job(n, entry, _key(entry)) for n, entry in enumerate(entries))
+    jobs = (_Job(n, entry, entry.fingerprint()) for n, entry in enumerate(entries))
     first = list(islice(jobs, workers or joblib.cpu_count()))
     with (
         closing(start_workers(len(first), scheduler)) as pool,
@@ -89,11 +87,6 @@ def _bar_options(progress: bool) -> dict[str, Any]:
     # A batch job's log gets a line every half minute, not ten a second.
     interval_s = 0.2 if sys.stderr.isatty() else 30
     return {"disable": not progress, "mininterval": interval_s, "miniters": 1}
-
-
-def _key(entry: StructureEntry) -> str:
-    """An entry holds its own text, so an edited structure is not taken for a finished one."""
-    return hashlib.sha256(pickle.dumps(entry)).hexdigest()[:32]
 
 
 def _replies(

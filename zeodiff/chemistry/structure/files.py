@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
+import joblib
 from ase import Atoms
 
 from zeodiff.chemistry.structure.bare import bare_framework
@@ -72,6 +73,11 @@ class StructureEntry:
             raise InputError(_cause(error)) from error
         check_size(len(atoms))
         return atoms
+
+    def fingerprint(self) -> str:
+        """The same in every process, until the structure is edited: the loader holds its text."""
+        # From Python 3.12, equal paths pickle differently if they were joined differently.
+        return joblib.hash((self.id, str(self.source), self._load), "sha1")
 
 
 def read_structure(path: str | Path) -> Atoms:
