@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 
 from zeodiff.chemistry.framework import Framework
+from zeodiff.chemistry.gel import joined_recipes
 from zeodiff.data.codecs import BaseCodec, codec_class
 from zeodiff.errors import InputError
 from zeodiff.networks.examples import Condition, Layout
@@ -49,16 +50,16 @@ class RecipeModel:
         condition = self.condition(framework, osda)
         rng = self.rng(condition, seed)
         self.generator.eval()
-        chunks = [
-            self.generator.draw(condition, min(DRAWS_AT_ONCE, n - start), rng)[0].cpu()
-            for start in range(0, n, DRAWS_AT_ONCE)
-        ]
-        values = torch.cat(chunks).double()
-        if not values.isfinite().all():
-            raise InputError(
-                "the model drew values that are not numbers; did its training diverge?"
-            )
-        return self.codec.decode(values.numpy(), has_osda=osda != "")
+        tables = []
+        # Decoding takes several times the table's memory, so it too goes a batch at a time.
+        for start in range(0, n, DRAWS_AT_ONCE):
+            values = self.generator.draw(condition, min(DRAWS_AT_ONCE, n - start), rng)[0].cpu()
+            if not values.isfinite().all():
+                raise InputError(
+                    "the model drew values that are not numbers; did its training diverge?"
+                )
+            tables.append(self.codec.decode(values.double().numpy(), has_osda=osda != ""))
+        return joined_recipes(tables)
 
     def save(self, path: str | Path) -> None:
         tensors = self.generator.state_dict()

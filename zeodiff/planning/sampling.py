@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from zeodiff.chemistry.gel import COMPONENTS, PARAMETERS
+from zeodiff.chemistry.gel import joined_recipes
 from zeodiff.errors import InputError
 from zeodiff.planning.model import RecipeModel, load_model
 from zeodiff.planning.queries import Query, make_query
@@ -37,9 +37,9 @@ def sample_queries(
         )
         for query in queries
     ]
-    recipes = pd.concat(tables, ignore_index=True)
-    others = [f"{c}/T" for c in COMPONENTS if f"{c}/T" in recipes and f"{c}/T" not in PARAMETERS]
-    return recipes[["framework", "osda", *PARAMETERS, *others]].fillna(dict.fromkeys(others, 0.0))
+    recipes = joined_recipes(tables)
+    labels = ["framework", "osda"]
+    return recipes[[*labels, *recipes.columns.drop(labels)]]
 
 
 def sample(
