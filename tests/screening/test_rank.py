@@ -74,8 +74,7 @@ def test_a_dask_cluster_gives_the_same_table(structures, table):
     options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
     with LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster:
         on_cluster = rank_structures(structures, scheduler=cluster.scheduler_address).table
-    # MKL rounds differently from one process to the next, which can move a last digit.
-    pd.testing.assert_frame_equal(on_cluster, table, rtol=1e-4, atol=2e-3)
+    pd.testing.assert_frame_equal(on_cluster, table, check_exact=True)
 
 
 def test_the_command_writes_a_table_and_a_viewer_file_of_the_best(structures, table, tmp_path):
