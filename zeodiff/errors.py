@@ -12,6 +12,15 @@ class InputError(ValueError):
 
 
 @contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Put a file, a row or a query before any refusal that arises from it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
+
+
+@contextmanager
 def one_line_errors() -> Iterator[None]:
     """End a command with one message, and no traceback, when its input or machine is at fault."""
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from zeodiff.chemistry.codes import canonical_code, known_codes, shipped_table, similar_codes
-from zeodiff.errors import InputError
+from zeodiff.errors import InputError, naming
 from zeodiff.storage.cache import Cache, file_sha256
 from zeodiff.storage.datasets import data_path
 
@@ -99,7 +99,7 @@ def nearest_frameworks(framework: Framework, k: int = 5) -> list[tuple[str, floa
 
 def _describe_file(path: Path) -> dict[str, Any]:
     from zeodiff.chemistry.framework_descriptors import compute_descriptors
-    from zeodiff.chemistry.structure.files import naming, read_structure
+    from zeodiff.chemistry.structure.files import read_structure
 
     atoms = read_structure(path)
     with naming(path):

@@ -80,10 +80,8 @@ class PlanOptions:
         from zeodiff.reports.plans import check_plan_output
         from zeodiff.storage.datasets import ZEOSYN, data_path, local_data_path
 
-        wishes, bench = (
-            self.wishes,
-            Bench(self.shelf, self.reagent or (), self.batch_g, self.liner_ml),
-        )
+        wishes = self.wishes
+        bench = Bench(self.shelf, self.reagent or (), self.batch_g, self.liner_ml)
         read = [*inputs, self.model, self.shelf, self.literature, local_data_path(ZEOSYN)]
         for path in self.out or ():
             check_plan_output(path, read)

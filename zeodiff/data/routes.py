@@ -28,6 +28,7 @@ TEMPERATURE_UNITS_C: Units = {
     **dict.fromkeys(["°c", "c", "°", "degc", "oc"], 1.0),
     "k": lambda kelvin: kelvin - 273.15,
 }
+CONDITION_UNITS = {"temperature_C": TEMPERATURE_UNITS_C, "time_h": TIME_UNITS_H}
 AMOUNT_UNITS_MOL = {"mol": 1.0, "moles": 1.0, "mmol": 1e-3, "μmol": 1e-6, "umol": 1e-6}
 _SHEET_NAMES = {name: name for name in COMPONENTS} | {"SDA": "sda1", "SDA2": "sda2", "SDA3": "sda3"}
 _NEEDED = (*ELEMENTS, "F")  # an unknown amount of water or OSDA is masked instead

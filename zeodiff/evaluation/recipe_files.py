@@ -8,13 +8,11 @@ import pandas as pd
 from zeodiff.chemistry.codes import canonical_code
 from zeodiff.chemistry.gel import COMPONENTS, PARAMETERS, T_RATIOS
 from zeodiff.chemistry.names import resolve_osda
-from zeodiff.data.routes import SYSTEM, TEMPERATURE_UNITS_C, TIME_UNITS_H
-from zeodiff.errors import InputError
+from zeodiff.data.routes import CONDITION_UNITS, SYSTEM
+from zeodiff.errors import InputError, naming
 from zeodiff.evaluation.scores import score_systems
 from zeodiff.storage.table_cells import is_nothing
 from zeodiff.storage.tables import numbers, read_table, texts
-
-_UNITS = {"temperature_C": TEMPERATURE_UNITS_C, "time_h": TIME_UNITS_H}
 
 
 def read_recipes(path: str | Path) -> pd.DataFrame:
@@ -23,7 +21,9 @@ def read_recipes(path: str | Path) -> pd.DataFrame:
     table = read_table(path, [*SYSTEM, *PARAMETERS], others)
     if table.empty:
         raise InputError(f"{path} has a header but no recipes")
-    recipes = pd.DataFrame({name: numbers(table, name, _UNITS.get(name)) for name in PARAMETERS})
+    recipes = pd.DataFrame(
+        {name: numbers(table, name, CONDITION_UNITS.get(name)) for name in PARAMETERS}
+    )
     for name in PARAMETERS:
         unusable = ~np.isfinite(recipes[name]) & ~((recipes[name] == np.inf) & (name in T_RATIOS))
         if unusable.any():
@@ -35,10 +35,8 @@ def read_recipes(path: str | Path) -> pd.DataFrame:
         raise InputError(f"{path}, row {(codes == '').idxmax()}: no framework")
     keys = {}
     for row, typed in osdas.drop_duplicates().items():
-        try:
+        with naming(f"{path}, row {row}"):
             keys[typed] = "" if is_nothing(typed) else resolve_osda(typed)
-        except InputError as error:
-            raise InputError(f"{path}, row {row}: {error}") from None
     frameworks = codes.map({code: canonical_code(code) or code for code in codes.unique()})
     return recipes.assign(framework=frameworks, osda=osdas.map(keys))
 

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from zeodiff.chemistry.names import osda_label, osda_name
-from zeodiff.planning.evidence import (
-    Training,
-)
+from zeodiff.planning.evidence import Training
 from zeodiff.planning.precedents import Precedents
 from zeodiff.planning.targets import Target
 from zeodiff.planning.weigh_out import WeighOut

@@ -11,7 +11,7 @@ from zeodiff.chemistry.framework import Framework
 from zeodiff.chemistry.gel import recipe_table
 from zeodiff.chemistry.names import osda_label, resolve_osda
 from zeodiff.chemistry.oxides import oxide_formula
-from zeodiff.errors import InputError
+from zeodiff.errors import InputError, naming
 from zeodiff.planning.choice import Choice, choose
 from zeodiff.planning.constrained_draws import draw_constrained
 from zeodiff.planning.constraints import Constraints
@@ -109,10 +109,8 @@ class Planner:
             return [self.plan(*queries[0])]
         plans = []
         for target, osda in tqdm(queries, "Planning", unit="plan", leave=False, disable=None):
-            try:
+            with naming(f"{target.typed} with {osda or 'no OSDA'}"):
                 plans.append(self.plan(target, osda))
-            except InputError as error:
-                raise InputError(f"{target.typed} with {osda or 'no OSDA'}: {error}") from error
         return plans
 
     def _recipes(self, choice: Choice, target: Target, osda: str) -> list[Recipe]:

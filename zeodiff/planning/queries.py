@@ -6,7 +6,7 @@ from pathlib import Path
 
 from zeodiff.chemistry.framework import Framework, load_framework
 from zeodiff.chemistry.names import resolve_osda
-from zeodiff.errors import InputError
+from zeodiff.errors import InputError, naming
 from zeodiff.storage.table_cells import is_nothing
 from zeodiff.storage.tables import read_table, texts
 
@@ -45,8 +45,6 @@ def make_query(target: str | Path, osda: str, framework: Framework | None = None
 def read_queries(path: str | Path) -> list[Query]:
     queries, load = [], cache(load_framework)
     for row, (target, osda) in read_query_rows(path).items():
-        try:
+        with naming(f"{path}, row {row}"):
             queries.append(make_query(target, osda, load(locate(target, path))))
-        except InputError as error:
-            raise InputError(f"{path}, row {row}: {error}") from error
     return queries

@@ -8,7 +8,7 @@ from pathlib import Path
 from zeodiff.chemistry.codes import canonical_code
 from zeodiff.chemistry.framework import Framework, load_framework, nearest_frameworks
 from zeodiff.chemistry.names import Material, find_material, resolve_osda, similar_materials
-from zeodiff.errors import InputError
+from zeodiff.errors import InputError, naming
 from zeodiff.planning.queries import locate, read_query_rows
 
 NEIGHBOURS = 5
@@ -53,10 +53,8 @@ def read_targets(path: str | Path) -> list[tuple[Target, str]]:
     """Each row's target, and its OSDA as typed, from a table of queries."""
     rows, find = [], cache(find_target)
     for row, (typed, osda) in read_query_rows(path).items():
-        try:
+        with naming(f"{path}, row {row}"):
             resolve_osda(osda)
             found = find(locate(typed, path))
-        except InputError as error:
-            raise InputError(f"{path}, row {row}: {error}") from error
         rows.append((Target(typed, found.framework, found.material), osda))
     return rows

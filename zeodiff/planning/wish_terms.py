@@ -10,7 +10,7 @@ from rdkit import Chem
 from zeodiff.chemistry.gel import COMPONENTS, ELEMENTS
 from zeodiff.chemistry.names.spelling import near_matches, plain
 from zeodiff.chemistry.oxides import parse_oxide
-from zeodiff.data.routes import TEMPERATURE_UNITS_C, TIME_UNITS_H
+from zeodiff.data.routes import CONDITION_UNITS
 from zeodiff.errors import InputError
 from zeodiff.storage.tables import numbers
 
@@ -18,7 +18,6 @@ _CONDITION_NAMES = {
     **dict.fromkeys(["temperature", "temperaturec", "temp"], "temperature_C"),
     **dict.fromkeys(["time", "timeh"], "time_h"),
 }
-_UNITS = {"temperature_C": TEMPERATURE_UNITS_C, "time_h": TIME_UNITS_H}
 _OTHER_NAMES = {
     "fluoride": "F", "hydroxide": "OH", "water": "H2O", "osda": "SDA", "osda2": "SDA2",
     "aluminum": "Al", "aluminium": "Al", "alumina": "Al", "silica": "Si", "phosphate": "P",
@@ -70,7 +69,9 @@ def read_quantity(text: str) -> tuple[str, float]:
 
 def read_value(name: str, typed: str | float) -> float:
     try:
-        value = numbers(pd.DataFrame({name: [str(typed).strip()]}), name, _UNITS.get(name)).iloc[0]
+        value = numbers(
+            pd.DataFrame({name: [str(typed).strip()]}), name, CONDITION_UNITS.get(name)
+        ).iloc[0]
     except InputError as error:
         raise InputError(f"{name}: {str(error).split(': ', 1)[1]}") from None
     if not value >= 0:

@@ -64,7 +64,9 @@ def run_batch(
     """
     if workers is not None and workers < 1:
         raise InputError(f"the number of workers must be at least 1, not {workers}")
-    jobs = (_Job(n, entry, entry.fingerprint()) for n, entry in enumerate(entries))
+    jobs = (
+        _Job(n, entry, entry.fingerprint() if journal else "") for n, entry in enumerate(entries)
+    )
     first = list(islice(jobs, workers or joblib.cpu_count()))
     with (
         closing(start_workers(len(first), scheduler)) as pool,

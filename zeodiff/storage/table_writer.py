@@ -30,13 +30,6 @@ def check_table_output(path: str | Path, inputs: Iterable[str | Path | None] = (
     check_output(path, inputs)
 
 
-def check_readable_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
-    """For a table that `read_table` must read back."""
-    if Path(path).suffix.lower() == ".json":
-        raise InputError(f"zeodiff could not read {path} back: end its name with .csv or .xlsx")
-    check_table_output(path, inputs)
-
-
 def csv_text(table: pd.DataFrame, separator: str = ",", header: bool = True) -> str:
     safe = table.rename(columns=as_csv_text)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
@@ -64,7 +57,9 @@ def write_table(table: pd.DataFrame, path: str | Path) -> None:
 
 def write_table_to_edit(table: pd.DataFrame, path: str | Path) -> None:
     """A starting point for the user's own table, which never replaces one."""
-    check_readable_output(path)
+    if Path(path).suffix.lower() == ".json":
+        raise InputError(f"zeodiff could not read {path} back: end its name with .csv or .xlsx")
+    check_table_output(path)
     if Path(path).exists():
         raise InputError(f"{path} exists and may hold your own work; choose another name")
     write_table(table, path)

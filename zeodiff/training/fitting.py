@@ -80,9 +80,10 @@ def fit(
         return module
 
     systems = data.train[SYSTEM].drop_duplicates().values.tolist()
-    if any(isinstance(part, SystemRegression) for part in untrained().modules()):
+    blank = untrained()
+    if any(isinstance(part, SystemRegression) for part in blank.modules()):
         check_system_count(len(systems))  # or only the refit would, after the whole search
-    has_weights = any(True for _ in untrained().parameters())
+    has_weights = any(True for _ in blank.parameters())
     summary: dict[str, Any] = {"steps": schedule.max_steps if has_weights else 0}
     if has_weights and data.validating.any():
         module = stage("search", data.train[~data.validating], schedule)

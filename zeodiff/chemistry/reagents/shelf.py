@@ -15,7 +15,7 @@ from zeodiff.chemistry.reagents.reagent import (
     inorganic_reagent,
     organic_reagent,
 )
-from zeodiff.errors import InputError
+from zeodiff.errors import InputError, naming
 from zeodiff.storage.model_file import SHIPPED_DIR
 from zeodiff.storage.table_cells import fold_name, is_nothing
 from zeodiff.storage.table_writer import write_table_to_edit
@@ -48,10 +48,8 @@ def read_shelf(path: str | Path | None = None) -> tuple[Reagent, ...]:
     typed = typed.mask(typed.map(is_nothing), "").assign(name=typed["name"])
     reagents = []
     for row, cells in typed.to_dict("index").items():
-        try:
+        with naming(f"{path}, row {row} ({cells['name'][:40]})"):
             reagents.append(_reagent(cells, percents[row]))
-        except InputError as error:
-            raise InputError(f"{path}, row {row} ({cells['name'][:40]}): {error}") from None
     return tuple(reagents)
 
 

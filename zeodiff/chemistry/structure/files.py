@@ -1,7 +1,6 @@
 """Read structures from files and folders, one at a time."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -17,7 +16,7 @@ from zeodiff.chemistry.structure.formats.gulp import gulp_structures
 from zeodiff.chemistry.structure.formats.shelx import is_shelx, shelx_structures
 from zeodiff.chemistry.structure.formats.text import Found, Loader, read_text, refuse
 from zeodiff.chemistry.structure.limits import check_size
-from zeodiff.errors import InputError
+from zeodiff.errors import InputError, naming
 
 Reader = Callable[[Path], Found]
 
@@ -94,15 +93,6 @@ def read_framework(path: str | Path) -> Atoms:
     atoms = read_structure(path)
     with naming(path):
         return bare_framework(atoms)
-
-
-@contextmanager
-def naming(path: str | Path) -> Iterator[None]:
-    """Put the file's name before a refusal."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def iter_structures(paths: Iterable[str | Path]) -> Iterator[StructureEntry]:

@@ -20,9 +20,10 @@ def tetrahedral_net(bonds: Pairs, positions: np.ndarray, cell: np.ndarray, anion
     """The bonds of the three-dimensional net, without those of loose guests such as phosphate."""
     _check_corner_sharing(bonds, anion)
     bonds = _endless_part(bonds, len(positions), anion)
-    _check_no_shared_edge(bonds, anion)
+    links = t_t_links(bonds)
+    _check_no_shared_edge(links, anion)
     _check_tetrahedra(bonds, anion)
-    _check_no_missing_bridge(bonds, positions, cell, anion)
+    _check_no_missing_bridge(bonds, links, positions, cell, anion)
     return bonds
 
 
@@ -50,8 +51,7 @@ def _endless_part(bonds: Pairs, count: int, anion: str) -> Pairs:
     return bonds[dimensions[bonds.first] == 3]
 
 
-def _check_no_shared_edge(bonds: Pairs, anion: str) -> None:
-    links = t_t_links(bonds)
+def _check_no_shared_edge(links: Pairs, anion: str) -> None:
     forward = np.column_stack([links.first, links.second, links.shifts])
     backward = np.column_stack([links.second, links.first, -links.shifts])
     if len(np.unique(np.vstack([forward, backward]), axis=0)) < 2 * len(forward):
@@ -78,10 +78,9 @@ def _check_tetrahedra(bonds: Pairs, anion: str) -> None:
 
 
 def _check_no_missing_bridge(
-    bonds: Pairs, positions: np.ndarray, cell: np.ndarray, anion: str
+    bonds: Pairs, links: Pairs, positions: np.ndarray, cell: np.ndarray, anion: str
 ) -> None:
     """Two unbridged T atoms at bonding distance mean a lost or moved atom, not an interruption."""
-    links = t_t_links(bonds)
     neighbours = np.bincount(np.r_[links.first, links.second], minlength=len(positions))
     is_short = np.isin(neighbours, (1, 2, 3))
     if is_short.any():

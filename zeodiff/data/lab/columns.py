@@ -10,14 +10,13 @@ import pandas as pd
 
 from zeodiff.data.lab.headings import TEXT_ROLES, Heading, header_fit, headings_of
 from zeodiff.data.lab.labels import Term
-from zeodiff.data.routes import AMOUNT_UNITS_MOL, TEMPERATURE_UNITS_C, TIME_UNITS_H
+from zeodiff.data.routes import AMOUNT_UNITS_MOL, CONDITION_UNITS
 from zeodiff.errors import InputError
 from zeodiff.storage.table_cells import fold_name, is_nothing, is_unknown, starts_as_number
 from zeodiff.storage.table_layout import find_layout
 from zeodiff.storage.table_numbers import NO_UNIT, stated_units
 from zeodiff.storage.tables import numbers
 
-_UNITS = {"temperature_C": TEMPERATURE_UNITS_C, "time_h": TIME_UNITS_H}
 # Beyond ZeoSyn's 500 °C and 14,496 h, and short of any date that is shown as a number.
 _HIGHEST = {"temperature_C": 1000, "time_h": 20_000}
 _HOTTEST_PLAIN_C = 300
@@ -65,7 +64,7 @@ class LabColumns:
         return values * AMOUNT_UNITS_MOL.get(amount.unit, 1.0)
 
     def condition_values(self, condition: str, rows: list[int]) -> pd.Series:
-        name, units = self.conditions[condition], _UNITS[condition]
+        name, units = self.conditions[condition], CONDITION_UNITS[condition]
         values = numbers(self.table, name, units, rows)
         problems = {
             f"cannot be the {condition}; leave the cell empty if it is not known": values <= 0,

@@ -61,10 +61,8 @@ def read_lab_results(path: str | Path) -> LabResults:
     check_columns(columns)
     typed = _typed_texts(columns)
     reasons = _reasons_to_leave_out(columns, typed, path)
-    rows, left_out = (
-        [row for row in typed if not reasons[row]],
-        Counter(filter(None, reasons.values())),
-    )
+    rows = [row for row in typed if not reasons[row]]
+    left_out = Counter(filter(None, reasons.values()))
     if not rows:
         counts = "".join(f"; {count} left out as {why}" for why, count in left_out.items())
         raise InputError(f"{path} has no synthesis that gave a zeolite{counts}")
