@@ -18,11 +18,11 @@ _FORMATS = ("png", "pdf", "svg")
 
 def analyse(cfg: DictConfig) -> dict[str, "Finding"]:
     """Write the analyses that the runs allow, and return them by name."""
-    from zeodiff.planning.sampling import check_draws
+    from zeodiff.experiments.finished_runs import find_runs, read_results
+    from zeodiff.models.draw_limit import check_draws
     from zeodiff.reports.analyses import ANALYSES, write_analyses
     from zeodiff.reports.analyses.study import Study
     from zeodiff.storage.atomic import check_output
-    from zeodiff.training.finished_runs import find_runs, read_results
 
     config, out = plain(cfg), Path(str(cfg.out))
     check_values(config, draws=PositiveInt, dpi=PositiveInt)

@@ -15,12 +15,12 @@ def evaluate(cfg: DictConfig) -> dict[str, float]:
     from zeodiff.data.splits import system_names
     from zeodiff.evaluation.recipe_files import score_recipe_file
     from zeodiff.evaluation.scores import mean_scores
-    from zeodiff.planning.model import load_model
+    from zeodiff.experiments.run_folder import MODEL_FILE, SCORES_FILE
+    from zeodiff.experiments.scoring import score_model, scores_text
+    from zeodiff.models.recipe_model import load_model
     from zeodiff.storage.datasets import ZEOSYN, data_path
-    from zeodiff.storage.tables import check_table_output, write_table
+    from zeodiff.tables import check_table_output, write_table
     from zeodiff.training.datamodule import RouteData
-    from zeodiff.training.run_folder import MODEL_FILE, SCORES_FILE
-    from zeodiff.training.scoring import score_model, scores_text
 
     config = plain(cfg)
     check_values(config, seed=NonNegativeInt, draws=PositiveInt)

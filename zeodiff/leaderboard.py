@@ -10,7 +10,7 @@ from omegaconf import DictConfig
 
 from zeodiff.configs import CONFIG_DIR, listed, plain, run_command
 from zeodiff.errors import InputError
-from zeodiff.training.sweep import Job, Sweep, run_sweep
+from zeodiff.experiments.sweep import Job, Sweep, run_sweep
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,11 +39,11 @@ def planned_jobs(config: dict[str, Any]) -> list[Job]:
 def leaderboard(cfg: DictConfig) -> "pd.DataFrame":
     """Write the leaderboard's files, and return a row for each split, model and score."""
     from zeodiff.evaluation.leaderboard import leaderboard_table
+    from zeodiff.experiments.finished_runs import find_runs, read_results, score_beside
+    from zeodiff.experiments.tracking import log_table
     from zeodiff.reports.leaderboard import FILES, write_leaderboard
     from zeodiff.reports.leaderboard.sections import CLOCKS
     from zeodiff.storage.atomic import check_output
-    from zeodiff.training.finished_runs import find_runs, read_results, score_beside
-    from zeodiff.training.tracking import log_table
 
     config, out = plain(cfg), Path(str(cfg.out))
     recipes = listed(config["recipes"])

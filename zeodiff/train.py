@@ -9,12 +9,12 @@ from omegaconf import DictConfig
 
 from zeodiff.configs import plain, run_command
 from zeodiff.errors import one_line_errors
-from zeodiff.training.sweep import Job, run_sweep
+from zeodiff.experiments.sweep import Job, run_sweep
 
 
 def train(cfg: DictConfig) -> Path:
     """Train and score a model, and return its run's folder."""
-    from zeodiff.training.runs import run  # after Hydra, so that --help and typos answer quickly
+    from zeodiff.experiments.runs import run  # after Hydra, so that --help and typos answer quickly
 
     return run(plain(cfg))
 

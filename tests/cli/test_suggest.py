@@ -14,8 +14,8 @@ from tests.toy_routes import toy_sheet, write_sheet
 from zeodiff.chemistry.gel import PARAMETERS, gels_of
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS
 from zeodiff.cli.main import main
+from zeodiff.models.recipe_model import load_model
 from zeodiff.planning.candidates import top_candidates
-from zeodiff.planning.model import load_model
 from zeodiff.planning.plans import suggest
 from zeodiff.planning.wishes import Wishes
 from zeodiff.reports.plans.tables import recipes_table

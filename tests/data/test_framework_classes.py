@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from zeodiff.chemistry.codes import known_codes
 from zeodiff.data.framework_classes import classes_from_gels, read_houses
 from zeodiff.errors import InputError
-from zeodiff.storage.tables import write_table
+from zeodiff.tables import write_table
 
 
 def test_each_paper_has_one_vote():

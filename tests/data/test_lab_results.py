@@ -11,7 +11,7 @@ from zeodiff.data.lab.results import read_lab_results
 from zeodiff.data.lab.template import STYLES, write_template
 from zeodiff.data.routes import read_routes
 from zeodiff.errors import InputError
-from zeodiff.storage.tables import read_table, write_table
+from zeodiff.tables import read_table, write_table
 
 TPA = "CCC[N+](CCC)(CCC)CCC"
 # 30 SiO2 : 1 Al2O3 : 3 Na2O : 6 TPAOH : 900 H2O, for two days at 170 °C

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from zeodiff.chemistry.gel import PARAMETERS
 from zeodiff.errors import InputError
 from zeodiff.evaluation.recipe_files import read_recipes
-from zeodiff.storage.tables import write_table
+from zeodiff.tables import write_table
 
 HEADER = ",".join(["framework", "osda", *PARAMETERS])
 GEL = "15,inf,inf,inf,0.1,0,0.3,0,30,0.2"

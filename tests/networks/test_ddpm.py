@@ -7,11 +7,11 @@ from zeodiff.chemistry.framework import load_framework
 from zeodiff.configs import load_config, plain
 from zeodiff.data.codecs import gel
 from zeodiff.data.routes import read_routes
-from zeodiff.networks.gel_modes import cluster, mean_distances
+from zeodiff.models.constrained_draws import draw_constrained
+from zeodiff.models.constraints import Constraints
+from zeodiff.models.recipe_model import load_model
+from zeodiff.networks.default_model.gel_modes import cluster, mean_distances
 from zeodiff.networks.generators import ddpm
-from zeodiff.planning.constrained_draws import draw_constrained
-from zeodiff.planning.constraints import Constraints
-from zeodiff.planning.model import load_model
 from zeodiff.training.datamodule import RouteData
 from zeodiff.training.fitting import fit
 

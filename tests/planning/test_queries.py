@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from zeodiff.planning.queries import read_query_rows
-from zeodiff.storage.tables import write_table
+from zeodiff.tables import write_table
 
 TARGETS = st.sampled_from(["CHA", "-CLO", "*BEA", "=my cell.cif"])
 OSDAS = {

@@ -3,8 +3,8 @@ import math
 import pytest
 
 from zeodiff.chemistry.names import find_material
+from zeodiff.chemistry.target import find_target
 from zeodiff.errors import InputError
-from zeodiff.planning.targets import find_target
 from zeodiff.planning.wishes import Wishes
 
 

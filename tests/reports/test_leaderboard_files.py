@@ -9,14 +9,14 @@ from tests.toy_routes import toy_sheet, write_sheet
 from tests.wandb_files import offline_runs
 from zeodiff.configs import load_config, plain
 from zeodiff.errors import InputError
+from zeodiff.experiments.scoring import score_model
 from zeodiff.leaderboard import leaderboard, planned_jobs
 from zeodiff.planning.queries import read_queries
 from zeodiff.planning.sampling import sample_queries
-from zeodiff.storage.tables import write_table
+from zeodiff.tables import write_table
 from zeodiff.train import train
 from zeodiff.training.datamodule import RouteData
 from zeodiff.training.fitting import fit
-from zeodiff.training.scoring import score_model
 
 
 @pytest.fixture(scope="module")

@@ -12,8 +12,8 @@ from ase import Atoms
 
 from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.errors import InputError
+from zeodiff.parallel.journal import journal_for
 from zeodiff.screening.batch import CRASH_REASON, run_batch
-from zeodiff.screening.journal import journal_for
 
 
 def write_chains(path, sizes):
@@ -96,7 +96,7 @@ def test_two_runs_cannot_share_an_output(tmp_path):
 
 def test_workers_end_with_a_killed_command():
     script = (
-        "import os, time; from zeodiff.screening.workers import start_workers;"
+        "import os, time; from zeodiff.parallel.workers import start_workers;"
         "pool = start_workers(2, None); print(pool.submit(os.getpid).result(), flush=True);"
         "[pool.submit(time.sleep, 600) for _ in range(2)]; time.sleep(600)"
     )

@@ -6,7 +6,6 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -41,30 +40,18 @@ def test_an_output_may_not_be_an_input_under_another_name(tmp_path):
         check_output(tmp_path / "link.csv", [None, "CHA", tmp_path / "in.csv"])
 
 
-@pytest.mark.parametrize(
-    ("edited", "text", "kept"),
-    [
-        ("top", "def f():\n    from toy_code import helper, unrelated\n", None),
-        ("helper", "from toy_code.deep import SIZE as OTHER", None),
-        ("deep", "SIZE = 2", None),
-        ("deep", "SIZE  =  1  # a comment", [1]),
-        ("unrelated", "SIZE = 2", [1]),
-    ],
-)
-def test_a_cache_forgets_when_any_code_behind_it_changes(tmp_path, monkeypatch, edited, text, kept):
-    monkeypatch.setitem(sys.modules, "toy_code", SimpleNamespace(__path__=[tmp_path]))
-    (tmp_path / "top.py").write_text("def f():\n    from toy_code import helper\n")
-    (tmp_path / "helper.py").write_text("from toy_code.deep import SIZE")
-    (tmp_path / "deep.py").write_text("SIZE = 1")
-    Cache("test", "toy_code.top").put("key", [1])
-    (tmp_path / f"{edited}.py").write_text(text)
-    assert Cache("test", "toy_code.top").get("key") == kept
+def test_a_cache_forgets_with_its_version_and_with_the_release(monkeypatch):
+    Cache("test", version=1).put("key", [1])
+    assert Cache("test", version=1).get("key") == [1]
+    assert Cache("test", version=2).get("key") is None
+    monkeypatch.setattr("zeodiff.storage.cache.__version__", "99.0")
+    assert Cache("test", version=1).get("key") is None
 
 
 def test_concurrent_writers_never_show_half_an_entry():
     def write_then_read(number):
-        Cache("race").put("key", [number] * 20000)
-        return Cache("race").get("key")
+        Cache("race", version=1).put("key", [number] * 20000)
+        return Cache("race", version=1).get("key")
 
     with ThreadPoolExecutor(4) as pool:
         assert all(

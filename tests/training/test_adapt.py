@@ -9,10 +9,10 @@ from zeodiff.configs import load_config, plain
 from zeodiff.data.lab.results import read_lab_results
 from zeodiff.data.routes import Routes, read_routes
 from zeodiff.errors import InputError
-from zeodiff.planning.model import load_model
-from zeodiff.training import adapt as adapting
-from zeodiff.training.adapt import adapt
-from zeodiff.training.adapt_scores import folds
+from zeodiff.experiments import adapt as adapting
+from zeodiff.experiments.adapt import adapt
+from zeodiff.experiments.adapt_scores import folds
+from zeodiff.models.recipe_model import load_model
 from zeodiff.training.datamodule import RouteData
 from zeodiff.training.fitting import fit
 

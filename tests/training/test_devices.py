@@ -6,9 +6,9 @@ import time
 import pytest
 
 from zeodiff.errors import InputError
+from zeodiff.experiments.devices import visible_gpus, worker_environments
+from zeodiff.experiments.pool import run_jobs
 from zeodiff.training.clock import training_clock
-from zeodiff.training.devices import visible_gpus, worker_environments
-from zeodiff.training.pool import run_jobs
 
 ONE, CPU = {"accelerator": "auto", "devices": 1}, {"accelerator": "cpu", "devices": 1}
 
@@ -86,7 +86,9 @@ def test_a_failed_job_costs_only_itself():
 
 def test_workers_end_when_the_sweep_is_killed():
     job = "print('started', flush=True); import time; time.sleep(600)"
-    script = f"from zeodiff.training.pool import run_jobs; list(run_jobs(exec, [{job!r}], [{{}}]))"
+    script = (
+        f"from zeodiff.experiments.pool import run_jobs; list(run_jobs(exec, [{job!r}], [{{}}]))"
+    )
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as sweep:
         assert sweep.stdout.readline() == b"started\n"
         sweep.kill()

@@ -12,8 +12,8 @@ from tests.toy_routes import CODES, TEA, TMA, TPA, toy_sheet, write_sheet
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.gel import PARAMETERS, capped
 from zeodiff.configs import CONFIG_DIR, load_config, plain
+from zeodiff.models.recipe_model import load_model
 from zeodiff.networks.generators import generator_class
-from zeodiff.planning.model import load_model
 from zeodiff.training.datamodule import RouteData
 from zeodiff.training.fitting import fit
 

@@ -15,7 +15,7 @@ from zeodiff.cli.main import main
 from zeodiff.configs import load_config, plain
 from zeodiff.errors import InputError
 from zeodiff.evaluate import evaluate
-from zeodiff.planning.model import load_model
+from zeodiff.models.recipe_model import load_model
 from zeodiff.storage.model_file import read_model_file
 from zeodiff.train import train
 from zeodiff.training.datamodule import RouteData
@@ -161,7 +161,7 @@ def test_a_finished_run_is_never_overwritten(run):
 
 def test_runs_that_differ_in_w_train_once(run, monkeypatch):
     plain_run = run("model=diffsyn", "reuse=true")
-    monkeypatch.setattr("zeodiff.training.runs.fit", None)
+    monkeypatch.setattr("zeodiff.experiments.runs.fit", None)
     guided_run = run("model=diffsyn", "reuse=true", "model.w=2")
     assert same_weights(plain_run, guided_run)
     assert (plain_run / "scores.json").read_text() != (guided_run / "scores.json").read_text()
@@ -204,7 +204,7 @@ def test_w_0_is_the_conditional_model_and_a_saved_model_draws_the_same(sheet, tm
 
 def test_too_many_systems_are_refused_before_the_search_that_would_fit(sheet, monkeypatch):
     systems = len(RouteData.from_files(sheet).train.groupby(["framework", "osda"]))
-    monkeypatch.setattr("zeodiff.networks.system_regression.MAX_SYSTEMS", systems - 1)
+    monkeypatch.setattr("zeodiff.networks.default_model.system_regression.MAX_SYSTEMS", systems - 1)
     monkeypatch.setattr("zeodiff.training.fitting.take_steps", lambda *_: pytest.fail("trained"))
     with pytest.raises(InputError, match=f"^{systems} pairs .* limit of {systems - 1}$"):
         fitted(sheet)

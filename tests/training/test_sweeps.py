@@ -15,10 +15,10 @@ from tests.wandb_files import offline_runs
 from zeodiff.configs import CONFIG_DIR, load_config
 from zeodiff.data.codecs import codec_class
 from zeodiff.data.splits import system_names
-from zeodiff.planning.model import load_model
+from zeodiff.experiments.finished_runs import find_runs, read_split
+from zeodiff.models.recipe_model import load_model
 from zeodiff.train import main, train
 from zeodiff.training.datamodule import RouteData
-from zeodiff.training.finished_runs import find_runs, read_split
 
 SWEEP_FILES = sorted((Path(__file__).parents[2] / "sweeps").glob("*.yaml"))
 
@@ -110,7 +110,7 @@ def test_tuning_sees_no_test_route_and_trains_on_none_that_it_scores(quick):
 def test_a_changed_generator_is_trained_again(quick, tmp_path, monkeypatch):
     source = tmp_path / "generator.py"
     monkeypatch.setattr(
-        "zeodiff.training.run_identity.inspect", SimpleNamespace(getfile=lambda _: source)
+        "zeodiff.experiments.run_identity.inspect", SimpleNamespace(getfile=lambda _: source)
     )
     folders = []
     for text in ("x = 1", "x = 1  # a comment", "x = 2"):
@@ -121,7 +121,7 @@ def test_a_changed_generator_is_trained_again(quick, tmp_path, monkeypatch):
 
 def test_a_change_to_shared_code_is_trained_again_and_keeps_the_old_run(quick, monkeypatch):
     def run_with(code):
-        monkeypatch.setattr("zeodiff.training.run_identity.code_fingerprint", lambda *_: code)
+        monkeypatch.setattr("zeodiff.experiments.run_identity.code_fingerprint", lambda *_: code)
         return train(load_config("train", *quick, "reuse=true"))
 
     old, new = run_with("old"), run_with("new")

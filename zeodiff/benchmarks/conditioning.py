@@ -16,11 +16,11 @@ from zeodiff.data.routes import SYSTEM
 from zeodiff.errors import one_line_errors
 from zeodiff.evaluation.metrics import energy
 from zeodiff.evaluation.ranks import Scales, published_values
-from zeodiff.planning.constrained_draws import draw_constrained
-from zeodiff.planning.constraints import Constraints
-from zeodiff.planning.model import load_model
-from zeodiff.training.finished_runs import read_split
-from zeodiff.training.run_folder import MODEL_FILE
+from zeodiff.experiments.finished_runs import read_split
+from zeodiff.experiments.run_folder import MODEL_FILE
+from zeodiff.models.constrained_draws import draw_constrained
+from zeodiff.models.constraints import Constraints
+from zeodiff.models.recipe_model import load_model
 
 _FIXED = ["Si/Al", "F/T"]
 _DRAWS = 300

@@ -20,9 +20,9 @@ from zeodiff.data.routes import SYSTEM
 from zeodiff.errors import one_line_errors
 from zeodiff.evaluation.metrics import calibration, coverage, energy
 from zeodiff.evaluation.ranks import published_values
+from zeodiff.models.recipe_model import RecipeModel
+from zeodiff.networks.default_model.kind_prior import KindPrior
 from zeodiff.networks.generators.ddpm import Generator
-from zeodiff.networks.kind_prior import KindPrior
-from zeodiff.planning.model import RecipeModel
 from zeodiff.training.datamodule import RouteData
 from zeodiff.training.fitting import fit
 

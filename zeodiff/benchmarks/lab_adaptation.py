@@ -10,11 +10,11 @@ import pandas as pd
 import typer
 
 from zeodiff.errors import InputError, one_line_errors
-from zeodiff.planning.model import load_model
-from zeodiff.training.adapt import fine_tune
-from zeodiff.training.adapt_scores import compare, folds, others_sample
-from zeodiff.training.finished_runs import read_split
-from zeodiff.training.run_folder import MODEL_FILE
+from zeodiff.experiments.adapt import fine_tune
+from zeodiff.experiments.adapt_scores import compare, folds, others_sample
+from zeodiff.experiments.finished_runs import read_split
+from zeodiff.experiments.run_folder import MODEL_FILE
+from zeodiff.models.recipe_model import load_model
 
 _FEWEST_ROUTES = 6
 

@@ -19,7 +19,7 @@ from zeodiff.errors import InputError
 from zeodiff.screening.slc import quartz_energy_kj_mol_si, relax
 from zeodiff.storage.atomic import atomic_path
 from zeodiff.storage.datasets import data_path
-from zeodiff.storage.tables import write_table
+from zeodiff.tables import write_table
 
 SETS = {"iza_cif": "iza/cif", "iza_relaxed": "iza/relaxed", "pcod": "hypothetical/pcod.extxyz"}
 SAME_MINIMUM_KJ_MOL_SI = 0.01

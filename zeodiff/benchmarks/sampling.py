@@ -28,12 +28,12 @@ from zeodiff.data.routes import SYSTEM
 from zeodiff.errors import one_line_errors
 from zeodiff.evaluation.metrics import energy
 from zeodiff.evaluation.ranks import Scales, published_values
+from zeodiff.experiments.finished_runs import read_split
+from zeodiff.experiments.run_folder import MODEL_FILE, RECORD_FILE
+from zeodiff.models.conditions import build_condition
+from zeodiff.models.recipe_model import RecipeModel, load_model
 from zeodiff.networks.generators import generator_class
-from zeodiff.planning.conditions import build_condition
-from zeodiff.planning.model import RecipeModel, load_model
-from zeodiff.training.finished_runs import read_split
 from zeodiff.training.fitting import generator_settings
-from zeodiff.training.run_folder import MODEL_FILE, RECORD_FILE
 
 DRAWS = 1000
 NEW_OSDA = "CC[N+]1(C)CCC(C)(C)CC1C"  # in no training route

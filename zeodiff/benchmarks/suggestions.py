@@ -17,13 +17,13 @@ from zeodiff.data.routes import SYSTEM
 from zeodiff.errors import one_line_errors
 from zeodiff.evaluation.metrics import best_of_10, calibration, energy
 from zeodiff.evaluation.ranks import Scales, published_values
-from zeodiff.planning.model import RecipeModel, load_model
+from zeodiff.experiments.finished_runs import read_split
+from zeodiff.experiments.run_folder import MODEL_FILE
+from zeodiff.models.recipe_model import RecipeModel, load_model
 from zeodiff.planning.plans import choose_recipes
 from zeodiff.planning.wishes import Wishes
 from zeodiff.training.datamodule import RouteData
-from zeodiff.training.finished_runs import read_split
 from zeodiff.training.fitting import fit
-from zeodiff.training.run_folder import MODEL_FILE
 
 _SCORED_DRAWS = 300
 

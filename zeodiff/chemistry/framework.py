@@ -46,7 +46,7 @@ def load_framework(target: str | Path) -> Framework:
     path = Path(os.path.expanduser(target))  # noqa: PTH111 (pathlib raises for an unknown ~user)
     if not os.path.isfile(path):  # noqa: PTH113 (pathlib raises for an overlong name)
         raise InputError(_why_unknown(str(target), path))
-    store, key = Cache("frameworks", __name__), path.suffix + file_sha256(path)
+    store, key = Cache("frameworks", version=1), path.suffix + file_sha256(path)
     if (record := store.get(key)) is None:
         record = _describe_file(path)
         store.put(key, record)

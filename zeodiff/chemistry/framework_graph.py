@@ -35,7 +35,7 @@ class FrameworkGraph:
 def framework_graph(framework: Framework) -> FrameworkGraph:
     """The graph of the user's file or, for a code, of the IZA's structure in the data folder."""
     path = framework.structure_path()
-    store, key = Cache("framework_graphs", __name__), path.suffix + file_sha256(path)
+    store, key = Cache("framework_graphs", version=1), path.suffix + file_sha256(path)
     if (arrays := store.get(key)) is None:
         graph = asdict(structure_graph(read_framework(path)))
         arrays = {name: value.tolist() for name, value in graph.items() if name != "cutoff_a"}

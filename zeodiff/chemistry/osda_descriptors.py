@@ -64,7 +64,7 @@ def osda_blocks(keys: Sequence[str]) -> dict[str, np.ndarray]:
 
 
 def _cached_shapes(keys: list[str]) -> list[list[float]]:
-    cache = Cache("osda", __name__)
+    cache = Cache("osda", version=1)
     found = {key: cache.get(rdBase.rdkitVersion + key) for key in keys}
     missing = [key for key, row in found.items() if row is None]
     if len(missing) >= _PARALLEL_FROM:

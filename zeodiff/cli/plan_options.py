@@ -75,7 +75,7 @@ class PlanOptions:
 
     def planner(self, n: int, inputs: Iterable[Path | None]) -> "Planner":
         """Check the options and the outputs first, since loading the model takes seconds."""
-        from zeodiff.planning.literature import load_literature
+        from zeodiff.literature.published import load_literature
         from zeodiff.planning.weigh_out import Bench
         from zeodiff.reports.plans import check_plan_output
         from zeodiff.storage.datasets import ZEOSYN, data_path, local_data_path
@@ -89,7 +89,7 @@ class PlanOptions:
             self.literature or (data_path(ZEOSYN) if self.download else None)
         )
 
-        from zeodiff.planning.model import load_model
+        from zeodiff.models.recipe_model import load_model
         from zeodiff.planning.plans import Planner
 
         return Planner(load_model(self.model), published, bench, wishes, n, self.seed)

@@ -7,8 +7,8 @@ import pandas as pd
 
 from zeodiff.chemistry.codes import canonical_code
 from zeodiff.errors import InputError
-from zeodiff.storage.table_cells import is_nothing, is_unknown
-from zeodiff.storage.tables import read_table, texts
+from zeodiff.tables import read_table, texts
+from zeodiff.tables.cells import is_nothing, is_unknown
 
 ALL_SILICA, WITH_HETEROATOMS, WITHOUT_SILICON = "IZA1", "IZA2", "IZA3"
 

@@ -13,9 +13,9 @@ from zeodiff.chemistry.osda import osda_key
 from zeodiff.chemistry.oxides import OXIDES
 from zeodiff.errors import InputError
 from zeodiff.storage.cache import file_sha256
-from zeodiff.storage.table_cells import is_nothing, is_unknown
-from zeodiff.storage.table_numbers import Units, stated_units
-from zeodiff.storage.tables import numbers, read_table, texts
+from zeodiff.tables import numbers, read_table, texts
+from zeodiff.tables.cells import is_nothing, is_unknown
+from zeodiff.tables.typed_numbers import Units, stated_units
 
 SYSTEM = ["framework", "osda"]
 TIME_UNITS_H: Units = {

@@ -11,8 +11,8 @@ from zeodiff.chemistry.names import resolve_osda
 from zeodiff.data.routes import CONDITION_UNITS, SYSTEM
 from zeodiff.errors import InputError, naming
 from zeodiff.evaluation.scores import score_systems
-from zeodiff.storage.table_cells import is_nothing
-from zeodiff.storage.tables import numbers, read_table, texts
+from zeodiff.tables import numbers, read_table, texts
+from zeodiff.tables.cells import is_nothing
 
 
 def read_recipes(path: str | Path) -> pd.DataFrame:

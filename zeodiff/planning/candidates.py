@@ -12,12 +12,12 @@ from ase import Atoms
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.structure.bare import bare_framework
 from zeodiff.chemistry.structure.files import iter_structures
+from zeodiff.chemistry.target import Target
 from zeodiff.errors import InputError
+from zeodiff.planning.contents import Plan
 from zeodiff.planning.osda_options import likeliest_osdas, osda_options
-from zeodiff.planning.plan import Plan
 from zeodiff.planning.plans import Planner
-from zeodiff.planning.targets import Target
-from zeodiff.storage.tables import numbers, read_table, texts
+from zeodiff.tables import numbers, read_table, texts
 
 MAX_CANDIDATES = 200
 _HULL, _CELL = "hull_distance_kj_mol_si", "source_cell_a3"

@@ -10,9 +10,9 @@ from zeodiff.chemistry.framework import nearest_frameworks
 from zeodiff.chemistry.gel import ELEMENTS
 from zeodiff.chemistry.names import osda_label, osda_name
 from zeodiff.chemistry.names.osdas import named_osdas
-from zeodiff.planning.constraints import Constraints
-from zeodiff.planning.literature import Literature
-from zeodiff.planning.targets import NEIGHBOURS, Target
+from zeodiff.chemistry.target import NEIGHBOURS, Target
+from zeodiff.literature.published import Literature
+from zeodiff.models.constraints import Constraints
 
 
 @dataclass(frozen=True)

@@ -11,22 +11,22 @@ from zeodiff.chemistry.framework import Framework
 from zeodiff.chemistry.gel import recipe_table
 from zeodiff.chemistry.names import osda_label, resolve_osda
 from zeodiff.chemistry.oxides import oxide_formula
+from zeodiff.chemistry.target import Target, find_target
 from zeodiff.errors import InputError, naming
-from zeodiff.planning.choice import Choice, choose
-from zeodiff.planning.constrained_draws import draw_constrained
-from zeodiff.planning.constraints import Constraints
-from zeodiff.planning.evidence import (
+from zeodiff.literature.evidence import (
     literature_cautions,
     structural_cautions,
     training_of,
     usual_products,
 )
-from zeodiff.planning.literature import Literature, load_literature
-from zeodiff.planning.model import RecipeModel, load_model
-from zeodiff.planning.plan import Plan, Recipe
-from zeodiff.planning.precedents import comparable_routes, find_precedents
+from zeodiff.literature.precedents import comparable_routes, find_precedents
+from zeodiff.literature.published import Literature, load_literature
+from zeodiff.models.constrained_draws import draw_constrained
+from zeodiff.models.constraints import Constraints
+from zeodiff.models.recipe_model import RecipeModel, load_model
+from zeodiff.planning.choice import Choice, choose
+from zeodiff.planning.contents import Plan, Recipe
 from zeodiff.planning.precision import to_bench_precision
-from zeodiff.planning.targets import Target, find_target
 from zeodiff.planning.weigh_out import Bench, CannotWeigh, WeighOut, weigh_out
 from zeodiff.planning.windows import windows_of
 from zeodiff.planning.wishes import Wishes

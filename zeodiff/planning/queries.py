@@ -6,9 +6,10 @@ from pathlib import Path
 
 from zeodiff.chemistry.framework import Framework, load_framework
 from zeodiff.chemistry.names import resolve_osda
+from zeodiff.chemistry.target import Target, find_target
 from zeodiff.errors import InputError, naming
-from zeodiff.storage.table_cells import is_nothing
-from zeodiff.storage.tables import read_table, texts
+from zeodiff.tables import read_table, texts
+from zeodiff.tables.cells import is_nothing
 
 
 @dataclass(frozen=True)
@@ -48,3 +49,14 @@ def read_queries(path: str | Path) -> list[Query]:
         with naming(f"{path}, row {row}"):
             queries.append(make_query(target, osda, load(locate(target, path))))
     return queries
+
+
+def read_targets(path: str | Path) -> list[tuple[Target, str]]:
+    """Each row's target, and its OSDA as typed, from a table of queries."""
+    rows, find = [], cache(find_target)
+    for row, (typed, osda) in read_query_rows(path).items():
+        with naming(f"{path}, row {row}"):
+            resolve_osda(osda)
+            found = find(locate(typed, path))
+        rows.append((Target(typed, found.framework, found.material), osda))
+    return rows

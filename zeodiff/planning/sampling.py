@@ -7,18 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from zeodiff.chemistry.gel import joined_recipes
-from zeodiff.errors import InputError
-from zeodiff.planning.model import RecipeModel, load_model
+from zeodiff.models.draw_limit import check_draws
+from zeodiff.models.recipe_model import RecipeModel, load_model
 from zeodiff.planning.queries import Query, make_query
-
-MAX_DRAWS = 2_000_000  # over all queries
-
-
-def check_draws(n: int, queries: int = 1) -> None:
-    if n < 1:
-        raise InputError(f"the number of draws must be at least 1, not {n}")
-    if n * queries > MAX_DRAWS:
-        raise InputError(f"{n * queries:,} draws in all is over the limit of {MAX_DRAWS:,}")
 
 
 def sample_queries(

@@ -12,7 +12,7 @@ from zeodiff.chemistry.names.spelling import near_matches, plain
 from zeodiff.chemistry.oxides import parse_oxide
 from zeodiff.data.routes import CONDITION_UNITS
 from zeodiff.errors import InputError
-from zeodiff.storage.tables import numbers
+from zeodiff.tables import numbers
 
 _CONDITION_NAMES = {
     **dict.fromkeys(["temperature", "temperaturec", "temp"], "temperature_C"),

@@ -10,7 +10,7 @@ from zeodiff.chemistry.names.spelling import plain
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, number_text
 from zeodiff.chemistry.reagents.reagent import charge_of
 from zeodiff.errors import InputError
-from zeodiff.planning.constraints import Constraints
+from zeodiff.models.constraints import Constraints
 from zeodiff.planning.wish_terms import read_component, read_quantity, read_value, split_names
 
 Bounds = dict[str, tuple[float, float]]

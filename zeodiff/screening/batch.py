@@ -15,8 +15,8 @@ from tqdm import tqdm
 
 from zeodiff.chemistry.structure.files import StructureEntry
 from zeodiff.errors import InputError
-from zeodiff.screening.journal import Journal
-from zeodiff.screening.workers import Workers, start_workers
+from zeodiff.parallel.journal import Journal
+from zeodiff.parallel.workers import Workers, start_workers
 
 Task = Callable[[Atoms], Any]
 Reply = tuple[Any, str | None]  # the result, or the reason that there is none

@@ -55,4 +55,4 @@ def geometry_key(atoms: Atoms) -> str:
 
 @cache
 def _minima() -> Cache:
-    return Cache("minima", __name__)
+    return Cache("minima", version=1)

@@ -13,10 +13,10 @@ import pandas as pd
 from ase import Atoms
 
 from zeodiff.chemistry.structure.files import iter_structures
+from zeodiff.parallel.journal import Journal
 from zeodiff.screening.batch import Outcome, run_batch
 from zeodiff.screening.candidates import COLUMNS, ranking_table
 from zeodiff.screening.identity import same_as
-from zeodiff.screening.journal import Journal
 from zeodiff.screening.minimum import minimum, unpack
 from zeodiff.screening.radial_basis import SPECIES, RadialBasis
 from zeodiff.screening.ranker import Ranker, load_ranker

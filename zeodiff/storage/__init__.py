@@ -1,1 +1,1 @@
-"""Files: models, tables, caches and downloads. Knows nothing of torch or chemistry."""
+"""Files: models, caches and downloads. Knows nothing of torch or chemistry."""

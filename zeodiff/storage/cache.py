@@ -9,8 +9,8 @@ from typing import Any
 
 import platformdirs
 
+from zeodiff import __version__
 from zeodiff.storage.atomic import write_text
-from zeodiff.storage.code_identity import code_fingerprint
 
 
 def cache_dir() -> Path:
@@ -25,16 +25,17 @@ def file_sha256(path: str | Path) -> str:
 class Cache:
     """JSON values by key, one file each, so that processes can share it without locks.
 
-    Entries belong to the code of `modules` and of what they import: once that changes, they are
-    not found. A key has to hold all else that the value depends on, such as its source's checksum.
+    Entries belong to one release of zeodiff and one `version`. Raise `version` with any change to
+    how the values are computed. A key has to hold all else that a value depends on, such as its
+    source's checksum.
     """
 
-    def __init__(self, name: str, *modules: str) -> None:
+    def __init__(self, name: str, version: int) -> None:
         self._name = name
-        self._code = code_fingerprint(*modules)
+        self._made_by = f"{__version__}|{version}|"
 
     def _path(self, key: str) -> Path:
-        digest = hashlib.sha256((self._code + key).encode()).hexdigest()
+        digest = hashlib.sha256((self._made_by + key).encode()).hexdigest()
         return cache_dir() / self._name / digest[:2] / f"{digest[2:34]}.json"
 
     def get(self, key: str) -> Any:

@@ -18,10 +18,10 @@ from pytorch_lightning.utilities.warnings import PossibleUserWarning
 from zeodiff.data.codecs import codec_class
 from zeodiff.data.routes import SYSTEM
 from zeodiff.errors import InputError
+from zeodiff.models.recipe_model import RecipeModel
+from zeodiff.networks.default_model.system_regression import SystemRegression, check_system_count
 from zeodiff.networks.examples import Examples
 from zeodiff.networks.generators import BaseGenerator, generator_class
-from zeodiff.networks.system_regression import SystemRegression, check_system_count
-from zeodiff.planning.model import RecipeModel
 from zeodiff.settings import arguments_for
 from zeodiff.training.checkpoints import AtomicCheckpointIO, EpochCheckpoint
 from zeodiff.training.datamodule import RouteData

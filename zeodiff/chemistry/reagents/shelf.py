@@ -17,9 +17,9 @@ from zeodiff.chemistry.reagents.reagent import (
 )
 from zeodiff.errors import InputError, naming
 from zeodiff.storage.model_file import SHIPPED_DIR
-from zeodiff.storage.table_cells import fold_name, is_nothing
-from zeodiff.storage.table_writer import write_table_to_edit
-from zeodiff.storage.tables import numbers, read_table, texts
+from zeodiff.tables import numbers, read_table, texts
+from zeodiff.tables.cells import fold_name, is_nothing
+from zeodiff.tables.writer import write_table_to_edit
 
 DEFAULT_SHELF = SHIPPED_DIR / "shelf.csv"
 GEL_KINDS = ("phosphate", "fluoride", "titanium", "other")

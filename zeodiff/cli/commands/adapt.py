@@ -28,9 +28,9 @@ def command(
     print(lab.report(), flush=True)
 
     # After the table is known to be good, since these take seconds.
-    from zeodiff.planning.model import SHIPPED_MODEL, load_model
+    from zeodiff.experiments.adapt import adapt
+    from zeodiff.models.recipe_model import SHIPPED_MODEL, load_model
     from zeodiff.reports.adaptation_text import adaptation_text
-    from zeodiff.training.adapt import adapt
 
     zeosyn = data_path(ZEOSYN)
     check_output(out, [results, model, SHIPPED_MODEL, zeosyn])

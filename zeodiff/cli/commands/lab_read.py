@@ -26,7 +26,7 @@ def command(
     from zeodiff.data.routes import as_sheet, read_routes
     from zeodiff.errors import InputError
     from zeodiff.storage.datasets import ZEOSYN, data_path
-    from zeodiff.storage.table_writer import check_table_output, write_table
+    from zeodiff.tables.writer import check_table_output, write_table
 
     if with_zeosyn and not out:
         raise InputError("--with-zeosyn needs --out, the file to write.")

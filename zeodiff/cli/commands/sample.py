@@ -28,7 +28,7 @@ def command(
         )
 
     from zeodiff.planning.queries import locate, make_query, read_queries
-    from zeodiff.storage.table_writer import check_table_output, csv_text, write_table
+    from zeodiff.tables.writer import check_table_output, csv_text, write_table
 
     asked = read_queries(queries) if queries else [make_query(str(target), str(osda))]
     if out:

@@ -39,7 +39,8 @@ def command(
     from rich.console import Console
 
     from zeodiff.chemistry.names import resolve_osda
-    from zeodiff.planning.targets import find_target, read_targets
+    from zeodiff.chemistry.target import find_target
+    from zeodiff.planning.queries import read_targets
     from zeodiff.reports.plans import write_plans
 
     asked = read_targets(queries) if queries else [(find_target(str(target)), osda or "")]

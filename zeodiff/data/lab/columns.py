@@ -12,10 +12,10 @@ from zeodiff.data.lab.headings import TEXT_ROLES, Heading, header_fit, headings_
 from zeodiff.data.lab.labels import Term
 from zeodiff.data.routes import AMOUNT_UNITS_MOL, CONDITION_UNITS
 from zeodiff.errors import InputError
-from zeodiff.storage.table_cells import fold_name, is_nothing, is_unknown, starts_as_number
-from zeodiff.storage.table_layout import find_layout
-from zeodiff.storage.table_numbers import NO_UNIT, stated_units
-from zeodiff.storage.tables import numbers
+from zeodiff.tables import numbers
+from zeodiff.tables.cells import fold_name, is_nothing, is_unknown, starts_as_number
+from zeodiff.tables.layout import find_layout
+from zeodiff.tables.typed_numbers import NO_UNIT, stated_units
 
 # Beyond ZeoSyn's 500 °C and 14,496 h, and short of any date that is shown as a number.
 _HIGHEST = {"temperature_C": 1000, "time_h": 20_000}

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from zeodiff.chemistry.gel import OTHER_METALS
 from zeodiff.data.lab.labels import Term, parse_term
 from zeodiff.data.routes import TEMPERATURE_UNITS_C, TIME_UNITS_H
-from zeodiff.storage.table_cells import fold_name, fold_unit, starts_as_number
-from zeodiff.storage.table_layout import Layout
+from zeodiff.tables.cells import fold_name, fold_unit, starts_as_number
+from zeodiff.tables.layout import Layout
 
 # Where a table has several, the first wins: beside `product`, `framework` was only the aim.
 TEXT_ROLES = {

@@ -10,7 +10,7 @@ from zeodiff.chemistry.names import counter_ion, osda_name, resolve_osda
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, parse_oxide
 from zeodiff.chemistry.reagents.formulas import ALCOHOLS, parse_compound
 from zeodiff.errors import InputError
-from zeodiff.storage.table_cells import fold_name
+from zeodiff.tables.cells import fold_name
 
 ALL_T = "T"
 BASE_PER_ATOM = dict.fromkeys(ALKALIS, 1.0) | dict.fromkeys(ALKALINE_EARTHS, 2.0)

@@ -22,8 +22,8 @@ from zeodiff.data.lab.phases import framework_codes
 from zeodiff.data.routes import Routes
 from zeodiff.errors import InputError
 from zeodiff.storage.cache import file_sha256
-from zeodiff.storage.table_cells import is_nothing, is_unknown
-from zeodiff.storage.tables import texts
+from zeodiff.tables import texts
+from zeodiff.tables.cells import is_nothing, is_unknown
 
 MAX_LAB_ROWS = 50_000
 _MAX_FAULTS_SHOWN = 5

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from zeodiff.errors import InputError
-from zeodiff.storage.table_writer import write_table_to_edit
+from zeodiff.tables.writer import write_table_to_edit
 
 _EXAMPLES = {
     "id": ["example 1", "example 2", "example 3", "example 4"],

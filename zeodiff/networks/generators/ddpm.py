@@ -9,13 +9,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from zeodiff.networks.default_model.gel_modes import GelModes, cluster, mean_distances, sums
+from zeodiff.networks.default_model.kind_prior import KindPrior, route_shares
 from zeodiff.networks.denoisers import build_denoiser
 from zeodiff.networks.diffusion import Diffusion, guided
 from zeodiff.networks.encoders import SystemEncoder
 from zeodiff.networks.examples import Condition, Examples, Layout
-from zeodiff.networks.gel_modes import GelModes, cluster, mean_distances, sums
 from zeodiff.networks.generators import BaseGenerator, masked_mean
-from zeodiff.networks.kind_prior import KindPrior, route_shares
 
 ABSENT = -9.0  # as the gel codec writes a component that is not there
 _LARGEST_DEVIATION = 4.0

@@ -15,7 +15,7 @@ from zeodiff.reports.analyses.study import Study, Unavailable
 from zeodiff.reports.leaderboard.markup import markdown
 from zeodiff.reports.leaderboard.sections import Section, rounded
 from zeodiff.storage.atomic import atomic_path, write_text
-from zeodiff.storage.tables import write_table
+from zeodiff.tables import write_table
 
 log = logging.getLogger(__name__)
 

@@ -14,8 +14,8 @@ from zeodiff.chemistry.osda_descriptors import OSDA_COLUMNS
 from zeodiff.data.routes import SYSTEM
 from zeodiff.evaluation.scores import score_system
 from zeodiff.evaluation.statistics import smoothness
+from zeodiff.models.conditions import build_condition
 from zeodiff.networks.encoders import SystemEncoder
-from zeodiff.planning.conditions import build_condition
 from zeodiff.reports.analyses.finding import DRAWN, PUBLISHED, Finding, panels
 from zeodiff.reports.analyses.study import Study, Unavailable, as_published
 

@@ -13,9 +13,9 @@ from zeodiff.errors import InputError
 from zeodiff.evaluation.leaderboard import leaderboard_table
 from zeodiff.evaluation.ranks import Scales, published_values
 from zeodiff.evaluation.results import Result, as_rows, check_comparable
-from zeodiff.planning.model import RecipeModel, load_model
-from zeodiff.training.finished_runs import read_split
-from zeodiff.training.run_folder import MODEL_FILE
+from zeodiff.experiments.finished_runs import read_split
+from zeodiff.experiments.run_folder import MODEL_FILE
+from zeodiff.models.recipe_model import RecipeModel, load_model
 
 
 class Unavailable(Exception):

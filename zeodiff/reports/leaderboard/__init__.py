@@ -7,7 +7,7 @@ import pandas as pd
 from zeodiff.reports.leaderboard.markup import latex, markdown
 from zeodiff.reports.leaderboard.sections import sections
 from zeodiff.storage.atomic import write_text
-from zeodiff.storage.tables import write_table
+from zeodiff.tables import write_table
 
 FILES = ("leaderboard.md", "leaderboard.tex", "leaderboard.csv")
 

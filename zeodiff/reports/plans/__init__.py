@@ -8,7 +8,7 @@ from zeodiff.errors import InputError
 from zeodiff.storage.atomic import check_output, write_text
 
 if TYPE_CHECKING:
-    from zeodiff.planning.plan import Plan
+    from zeodiff.planning.contents import Plan
 
 PLAN_SUFFIXES = (".html", ".csv", ".tsv", ".json", ".xlsx")
 
@@ -22,7 +22,7 @@ def check_plan_output(path: str | Path, inputs: Iterable[str | Path | None] = ()
 def write_plans(plans: Sequence["Plan"], path: str | Path) -> None:
     """Write a page, a table, a workbook or JSON, by the suffix."""
     from zeodiff.reports.plans import page, tables
-    from zeodiff.storage.table_writer import write_table, write_workbook
+    from zeodiff.tables.writer import write_table, write_workbook
 
     check_plan_output(path)
     match Path(path).suffix.lower():

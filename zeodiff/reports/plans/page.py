@@ -15,7 +15,7 @@ from zeodiff import __version__
 from zeodiff.chemistry.gel import ELEMENTS
 from zeodiff.chemistry.names import resolve_osda
 from zeodiff.chemistry.oxides import number_text
-from zeodiff.planning.plan import Plan
+from zeodiff.planning.contents import Plan
 from zeodiff.reports.plans import wording
 from zeodiff.reports.plans.plots import window_panels
 

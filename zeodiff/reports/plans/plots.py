@@ -7,7 +7,7 @@ import numpy as np
 
 from zeodiff.chemistry.gel import CONDITIONS, PARAMETERS, recipe_table
 from zeodiff.chemistry.oxides import number_text
-from zeodiff.planning.plan import Plan
+from zeodiff.planning.contents import Plan
 from zeodiff.reports.plans.wording import parameter_label
 
 _MAX_PANELS = 12

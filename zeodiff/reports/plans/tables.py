@@ -10,7 +10,7 @@ import pandas as pd
 
 from zeodiff import __version__
 from zeodiff.chemistry.gel import recipe_table
-from zeodiff.planning.plan import Plan, Recipe
+from zeodiff.planning.contents import Plan, Recipe
 from zeodiff.planning.precision import significant
 from zeodiff.reports.plans import wording
 

@@ -8,10 +8,10 @@ from rich.table import Table
 from rich.text import Text
 
 from zeodiff.chemistry.oxides import number_text
-from zeodiff.planning.evidence import NO_LITERATURE
+from zeodiff.chemistry.target import Target
+from zeodiff.literature.evidence import NO_LITERATURE
+from zeodiff.planning.contents import Plan, Recipe
 from zeodiff.planning.osda_options import OsdaOption
-from zeodiff.planning.plan import Plan, Recipe
-from zeodiff.planning.targets import Target
 from zeodiff.reports.plans import wording
 from zeodiff.reports.weigh_out_text import print_weigh_out
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Iterable
 
 from zeodiff.chemistry.oxides import number_text
-from zeodiff.planning.evidence import NO_LITERATURE
-from zeodiff.planning.plan import Plan, Recipe
-from zeodiff.planning.precedents import Precedent, Precedents
+from zeodiff.literature.evidence import NO_LITERATURE
+from zeodiff.literature.precedents import Precedent, Precedents
+from zeodiff.planning.contents import Plan, Recipe
 from zeodiff.planning.windows import Window
 
 WINDOWS_NOTE = (

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from zeodiff.parallel.journal import journal_for
 from zeodiff.reports.screening.viewer import write_viewer_file
 from zeodiff.screening.candidates import shortlist
-from zeodiff.screening.journal import journal_for
 from zeodiff.screening.ranker import SHIPPED_RANKER, load_ranker
 from zeodiff.screening.ranking import KEEP_STRUCTURES, rank_structures
 from zeodiff.storage.atomic import check_output
 from zeodiff.storage.cache import file_sha256
 from zeodiff.storage.code_identity import code_fingerprint
-from zeodiff.storage.tables import check_table_output, write_table
+from zeodiff.tables import check_table_output, write_table
 
 _SHOWN = {
     "id": "id",

@@ -13,7 +13,7 @@ from zeodiff.reports.screening.map_figures import map_figures
 from zeodiff.screening.fitting.settings import FitSettings
 from zeodiff.screening.fitting.study import Study
 from zeodiff.storage.atomic import atomic_path, write_text
-from zeodiff.storage.tables import write_table
+from zeodiff.tables import write_table
 
 _TARGETS = {"volume_a3_si": "V, Å³/Si", "above_quartz_kj_mol_si": "E, kJ/mol Si"}
 

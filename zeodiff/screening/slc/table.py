@@ -14,12 +14,12 @@ from ase import Atoms
 from zeodiff.chemistry.framework import whole_framework
 from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.errors import InputError
+from zeodiff.parallel.journal import journal_for
 from zeodiff.screening.batch import Outcome, run_batch
-from zeodiff.screening.journal import journal_for
 from zeodiff.screening.slc import Mode, quartz_energy_kj_mol_si, relax
 from zeodiff.storage.atomic import atomic_path, check_output
 from zeodiff.storage.code_identity import code_fingerprint
-from zeodiff.storage.tables import check_table_output, write_table
+from zeodiff.tables import check_table_output, write_table
 
 COLUMNS = [
     "id",

@@ -1,0 +1,1 @@
+"""A trained generator, loaded: its conditions, and drawing from it under constraints."""

@@ -1,0 +1,91 @@
+"""A trained generator with its codec: what a model file holds, and what draws recipes."""
+
+import hashlib
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import torch
+
+from zeodiff.chemistry.framework import Framework
+from zeodiff.chemistry.gel import joined_recipes
+from zeodiff.data.codecs import BaseCodec, codec_class
+from zeodiff.errors import InputError
+from zeodiff.models.conditions import build_condition
+from zeodiff.networks.examples import Condition, Layout
+from zeodiff.networks.generators import BaseGenerator, generator_class
+from zeodiff.storage.model_file import SHIPPED_DIR, ModelFile, read_model_file, write_model_file
+
+SHIPPED_MODEL = SHIPPED_DIR / "generator.safetensors"
+_KIND = "recipe generator"
+DRAWS_AT_ONCE = 4096
+
+
+@dataclass
+class RecipeModel:
+    """`config` has the `generator`'s name and `settings`, and the `codec`'s name."""
+
+    generator: BaseGenerator
+    codec: BaseCodec
+    config: dict[str, Any]
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def condition(self, framework: Framework, osda: str) -> Condition:
+        condition = build_condition([(framework, osda)], self.generator.needs_graphs)
+        return condition.to(self.device)
+
+    @property
+    def device(self) -> torch.device:
+        return next(iter(self.generator.state_dict().values()), torch.empty(0)).device
+
+    def rng(self, condition: Condition, seed: int) -> torch.Generator:
+        """A stream for this system alone, so that its draws don't depend on other queries."""
+        digest = hashlib.sha256(f"{seed}|{condition.systems}".encode()).digest()
+        return torch.Generator(self.device).manual_seed(int.from_bytes(digest[:7]))
+
+    @torch.no_grad()
+    def draw(self, framework: Framework, osda: str, n: int, seed: int = 0) -> pd.DataFrame:
+        """A recipe table of n independent draws. `osda` is a key, "" for none."""
+        condition = self.condition(framework, osda)
+        rng = self.rng(condition, seed)
+        self.generator.eval()
+        tables = []
+        # Decoding takes several times the table's memory, so it too goes a batch at a time.
+        for start in range(0, n, DRAWS_AT_ONCE):
+            values = self.generator.draw(condition, min(DRAWS_AT_ONCE, n - start), rng)[0].cpu()
+            if not values.isfinite().all():
+                raise InputError(
+                    "the model drew values that are not numbers; did its training diverge?"
+                )
+            tables.append(self.codec.decode(values.double().numpy(), has_osda=osda != ""))
+        return joined_recipes(tables)
+
+    def save(self, path: str | Path) -> None:
+        tensors = self.generator.state_dict()
+        arrays = {f"generator.{name}": tensor.cpu().numpy() for name, tensor in tensors.items()}
+        arrays |= {f"codec.{name}": array for name, array in self.codec.arrays.items()}
+        fitted = {"layout": asdict(self.generator.layout), "codec_settings": self.codec.settings}
+        write_model_file(ModelFile(_KIND, self.config | fitted, arrays, self.provenance), path)
+
+
+def load_model(path: str | Path | None = None, **settings: Any) -> RecipeModel:
+    """A model file, or the shipped model. `settings` replace stored ones, such as `w=0.5`."""
+    stored = read_model_file(path or SHIPPED_MODEL, _KIND)
+
+    def arrays(prefix: str) -> dict[str, Any]:
+        return {k.removeprefix(prefix): v for k, v in stored.arrays.items() if k.startswith(prefix)}
+
+    try:
+        config = stored.config | {"settings": stored.config["settings"] | settings}
+        generator = generator_class(config["generator"])(
+            Layout(**config["layout"]), **config["settings"]
+        )
+        generator.load_tensors({k: torch.from_numpy(v) for k, v in arrays("generator.").items()})
+        codec = codec_class(config["codec"])(config["codec_settings"], arrays("codec."))
+    except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(
+            f"{path or SHIPPED_MODEL} holds a model that cannot be built: {reason}"
+        ) from error
+    return RecipeModel(generator.eval(), codec, config, stored.provenance)

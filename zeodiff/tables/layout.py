@@ -1,0 +1,138 @@
+"""Where a table lies in its file: its header, the rows around that, and its body."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import python_calamine
+
+from zeodiff.errors import InputError
+from zeodiff.tables.cells import as_text, fold_name, fold_unit, is_unit, starts_as_number
+from zeodiff.tables.files import Reading, Row, check_size, readings
+
+_HEADER_SEARCH_ROWS = 50
+_FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
+_SUMMARY = re.compile(
+    r"(?i)((grand |sub)?totals?|sum|mean|average|avg\.?|median|summe|gesamt|mittelwert):?|```\w*"
+)
+
+Fit = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The lists have an entry for each column of `body`, which is indexed by row number."""
+
+    headings: list[str]
+    above: list[str]  # the nearest row over the header: a title, or headings of groups
+    units: list[str]  # from a row of units under the header
+    body: pd.DataFrame
+
+
+def find_layout(
+    path: Path, fit: Callable[[list[str]], Fit], check: Callable[[list[str]], None] | None = None
+) -> Layout:
+    """The header is the row with the best `fit`, which `check` may refuse before the body is read.
+
+    A fit counts the required headings, the known ones, and any at all.
+    """
+    try:
+        reading, position = _best_header(path, fit)
+        rows = reading.rows()
+        *before, headings = (_texts(row) for row in islice(rows, position + 1))
+        if check:
+            check(headings)
+        body = _body(path, headings, rows, position + 2, reading.separator)
+    except (csv.Error, UnicodeError) as error:
+        raise InputError(f"{path} is not a readable table: {error}") from error
+    blank = [""] * len(headings)
+    above = next((row for row in reversed(before) if any(row)), [])
+    if units := _units(headings, body):
+        body = body.iloc[1:]
+    body.attrs |= {"path": str(path), "separator": reading.separator}
+    return Layout(headings, (above + blank)[: len(headings)], units or blank, body)
+
+
+def _best_header(path: Path, fit: Callable[[list[str]], Fit]) -> tuple[Reading, int]:
+    headers = [
+        (fit(_texts(row)), reading, position)
+        for reading in readings(path)
+        for position, row in enumerate(islice(reading.rows(lenient=True), _HEADER_SEARCH_ROWS))
+    ]
+    best = max((found[0] for found in headers), default=(0, 0, 0))
+    if not any(best):
+        raise InputError(f"{path} is empty")
+    fitting = [found[1:] for found in headers if found[0] == best]
+    sheets = list(dict.fromkeys(reading.sheet for reading, _ in fitting))
+    if len(sheets) > 1 and best[1]:
+        raise InputError(f"{path}: sheets {', '.join(sheets)} each hold such a table; keep one")
+    return fitting[0]
+
+
+def _clean(cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell.value if isinstance(cell, python_calamine.CellError) else cell
+    cell = cell.strip().strip("\ufeff\u200b")
+    return (_FORMULA_GUARD.sub("", cell) if cell[:1] == "'" else cell) or None
+
+
+def _texts(row: Row) -> list[str]:
+    return [as_text(_clean(cell)) for cell in row]
+
+
+def _body(
+    path: Path, headings: list[str], rows: Iterator[Row], first_row: int, separator: str
+) -> pd.DataFrame:
+    width, folded_header = len(headings), [fold_name(name) for name in headings if name]
+    kept, widths, overlong = {}, set[int](), None
+    for number, row in enumerate(rows, first_row):
+        cells = [_clean(cell) for cell in row]
+        filled = [cell for cell in cells if cell is not None]
+        if not filled or _is_summary(filled):
+            continue
+        if fold_name(filled[0]) == folded_header[0] and folded_header == [*map(fold_name, filled)]:
+            continue  # the header again, where two exports were joined
+        widths.add(max(len(cells), width))
+        spills = any(cell is not None for cell in cells[width:])
+        if len(cells) > width and (spills or (separator == "," and _may_be_split_number(cells))):
+            overlong = overlong or (number, len(cells))
+        # Empty cells past the header are harmless only if every row has them.
+        if overlong and (spills or len(widths) > 1):
+            raise InputError(
+                f"{path}, row {overlong[0]}: {overlong[1]} cells under a header of {width}. "
+                "Quote any cell that holds the separator, such as a decimal comma"
+            )
+        kept[number] = (cells + [None] * width)[:width]
+        check_size(path, len(kept), len(kept) * width)  # short rows get padded
+    return pd.DataFrame(list(kept.values()), list(kept), range(width), dtype=object)
+
+
+def _may_be_split_number(cells: Row) -> bool:
+    return any(a and b and (a + b).isdigit() for a, b in pairwise(cells))
+
+
+def _is_summary(filled: Row) -> bool:
+    """Or the fence around a table that was pasted from Markdown."""
+    return bool(_SUMMARY.fullmatch(str(filled[0]))) and all(
+        starts_as_number(cell) or str(cell).startswith(("#", "inf")) for cell in filled[1:]
+    )
+
+
+def _units(headings: list[str], body: pd.DataFrame) -> list[str] | None:
+    """The first row, if it has no number and is mostly units."""
+    if body.empty:
+        return None
+    # A heading that is merged down over this row shows in it again.
+    typed = ["" if c == h else c for c, h in zip(_texts(body.iloc[0]), headings, strict=True)]
+    units = [fold_unit(text) for text in typed]
+    known = sum(map(is_unit, units))
+    unknown = sum(
+        bool(unit) and not is_unit(unit) and text[0] not in "(["
+        for text, unit in zip(typed, units, strict=True)
+    )
+    return units if known > unknown and not any(map(starts_as_number, units)) else None
