@@ -1,3 +1,11 @@
-"""Could this zeolite be made, and how?"""
+"""Could this zeolite be made, with which template, and how?
 
-__version__ = "0.2.0"
+Every job is a function here, such as `zeodiff.suggest("SSZ-13", "TMAda")`. `__init__.pyi` lists
+them. Each is imported when it is first used, because most need seconds to load torch.
+"""
+
+import lazy_loader
+
+__version__ = "0.3.0"
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -158,7 +158,7 @@ def test_a_file_is_cached_until_it_changes(tmp_path, monkeypatch):
 
 def test_a_code_needs_no_heavy_import():
     script = (
-        "import sys; from zeodiff.chemistry.framework import describe; describe('MFI');"
+        "import sys, zeodiff; zeodiff.describe('MFI');"
         "print({'ase', 'scipy', 'torch', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

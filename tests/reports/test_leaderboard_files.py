@@ -11,7 +11,7 @@ from zeodiff.configs import load_config, plain
 from zeodiff.errors import InputError
 from zeodiff.experiments.scoring import score_model
 from zeodiff.leaderboard import leaderboard, planned_jobs
-from zeodiff.planning.queries import read_queries
+from zeodiff.planning.queries import read_targets
 from zeodiff.planning.sampling import sample_queries
 from zeodiff.tables import write_table
 from zeodiff.train import train
@@ -47,7 +47,7 @@ def energy(table, model):
 
 
 def recipes_of(run, n):
-    return sample_queries(read_queries(run / "split/queries.csv"), n, run / "model.safetensors", 0)
+    return sample_queries(read_targets(run / "split/queries.csv"), n, run / "model.safetensors", 0)
 
 
 def test_one_command_trains_and_gathers(runs):

@@ -53,14 +53,6 @@ def load_framework(target: str | Path) -> Framework:
     return _framework(Path(path.name.removesuffix(".gz")).stem, record, path.resolve())
 
 
-def describe(target: str | Path) -> dict[str, Any]:
-    """What `zeodiff describe` prints."""
-    framework = load_framework(target)
-    nearest = [code for code, _ in nearest_frameworks(framework)]
-    names = {"name": framework.name, "code": framework.code}
-    return names | framework.descriptors | {"nearest_frameworks": nearest}
-
-
 def block_columns() -> dict[str, list[str]]:
     return shipped_table()["columns"]
 

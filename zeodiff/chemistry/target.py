@@ -4,21 +4,46 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 from zeodiff.chemistry.codes import canonical_code
 from zeodiff.chemistry.framework import Framework, load_framework, nearest_frameworks
 from zeodiff.chemistry.names import Material, find_material, similar_materials
 from zeodiff.errors import InputError
 
+if TYPE_CHECKING:
+    from ase import Atoms
+
 NEIGHBOURS = 5
+TargetLike: TypeAlias = "str | Path | Atoms | Framework | Target"
 
 
 @dataclass(frozen=True)
 class Target:
+    """What to make. Every job takes one, or anything that `find_target` turns into one.
+
+    Attributes
+    ----------
+    typed
+        The code, name or path as it was given, which output tables repeat.
+    framework
+        The net, with its atoms and descriptors.
+    material
+        The composition that a material's name implies. None for a code or a structure.
+
+    Examples
+    --------
+    >>> find_target("SSZ-13")
+    <Target SSZ-13 (CHA)>
+    """
+
     typed: str
     framework: Framework
     material: Material | None = None
     remark: str = ""  # where it came from, for the plan's heading
+
+    def __repr__(self) -> str:
+        return f"<Target {self.title}>"
 
     @property
     def title(self) -> str:
@@ -31,11 +56,28 @@ class Target:
         return [code for code, _ in nearest_frameworks(self.framework, NEIGHBOURS)]
 
 
-def find_target(text: str | Path) -> Target:
-    """From a framework code, a material's name or a structure file."""
-    typed = str(text)
-    if isinstance(text, Path) or canonical_code(typed):
-        return Target(typed, load_framework(text))
+def find_target(target: TargetLike) -> Target:
+    """The framework, and any composition, that a name or a structure stands for.
+
+    Parameters
+    ----------
+    target
+        A framework code, a material's name, a structure file, an `ase.Atoms` or a `Framework`.
+        A `Target` is returned as it is.
+
+    Examples
+    --------
+    >>> sorted(find_target("SAPO-34").material.present)
+    ['Al', 'P', 'Si']
+    """
+    if isinstance(target, Target):
+        return target
+    if not isinstance(target, str | os.PathLike):
+        framework = target if isinstance(target, Framework) else load_framework(target)
+        return Target(framework.name, framework)
+    typed = str(target)
+    if not isinstance(target, str) or canonical_code(typed):
+        return Target(typed, load_framework(target))
     # A file named zsm-5.cif is a file, but a folder named beta doesn't hide the material.
     if not os.path.isfile(typed):  # noqa: PTH113 (pathlib raises for an overlong name)
         if material := find_material(typed):

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from zeodiff.chemistry.gel import COMPONENTS, CONDITIONS, GEL_COLUMNS, T_ATOMS
+from zeodiff.chemistry.names import Material
+from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS
 from zeodiff.errors import InputError
 
 _ROUNDING = 1e-6
@@ -108,6 +110,16 @@ class Constraints:
         """Those rows with the required components put in and the excluded ones taken out."""
         required = np.isin(GEL_COLUMNS, list(self.present))
         return (present | required) & ~np.isin(GEL_COLUMNS, list(self.absent))
+
+
+def foreign_elements(material: Material) -> set[str]:
+    """The framework elements with which a gel would give another material."""
+    return set(FRAMEWORK_FORMERS) - material.present - material.optional
+
+
+def material_constraints(material: Material) -> Constraints:
+    bounds = {"Si/Al": material.gel_si_al} if material.gel_si_al else {}
+    return Constraints(material.present, foreign_elements(material), bounds)
 
 
 def _check_range(quantity: str, low: float, high: float, bottom: str | None) -> None:

@@ -1,6 +1,7 @@
 """A trained generator with its codec: what a model file holds, and what draws recipes."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -44,22 +45,25 @@ class RecipeModel:
         digest = hashlib.sha256(f"{seed}|{condition.systems}".encode()).digest()
         return torch.Generator(self.device).manual_seed(int.from_bytes(digest[:7]))
 
-    @torch.no_grad()
     def draw(self, framework: Framework, osda: str, n: int, seed: int = 0) -> pd.DataFrame:
         """A recipe table of n independent draws. `osda` is a key, "" for none."""
+        return joined_recipes(list(self.draw_batches(framework, osda, n, seed)))
+
+    @torch.no_grad()
+    def draw_batches(
+        self, framework: Framework, osda: str, n: int, seed: int = 0
+    ) -> Iterator[pd.DataFrame]:
+        """The same draws, a few thousand at a time."""
         condition = self.condition(framework, osda)
         rng = self.rng(condition, seed)
         self.generator.eval()
-        tables = []
-        # Decoding takes several times the table's memory, so it too goes a batch at a time.
         for start in range(0, n, DRAWS_AT_ONCE):
             values = self.generator.draw(condition, min(DRAWS_AT_ONCE, n - start), rng)[0].cpu()
             if not values.isfinite().all():
                 raise InputError(
                     "the model drew values that are not numbers; did its training diverge?"
                 )
-            tables.append(self.codec.decode(values.double().numpy(), has_osda=osda != ""))
-        return joined_recipes(tables)
+            yield self.codec.decode(values.double().numpy(), has_osda=osda != "")
 
     def save(self, path: str | Path) -> None:
         tensors = self.generator.state_dict()

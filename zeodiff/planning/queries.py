@@ -1,23 +1,16 @@
 """What to draw recipes for: a target and an OSDA, as the user typed them."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from zeodiff.chemistry.framework import Framework, load_framework
 from zeodiff.chemistry.names import resolve_osda
 from zeodiff.chemistry.target import Target, find_target
 from zeodiff.errors import InputError, naming
 from zeodiff.tables import read_table, texts
 from zeodiff.tables.cells import is_nothing
 
-
-@dataclass(frozen=True)
-class Query:
-    typed_target: str
-    typed_osda: str  # empty for no OSDA
-    framework: Framework
-    osda: str  # the key
+Query = tuple[Target, str]  # with the OSDA as it was typed
 
 
 def read_query_rows(path: str | Path) -> dict[int, tuple[str, str]]:
@@ -38,25 +31,11 @@ def locate(target: str, queries_path: str | Path) -> str:
     return str(beside) if Path(target).suffix and beside.is_file() else target
 
 
-def make_query(target: str | Path, osda: str, framework: Framework | None = None) -> Query:
-    key = resolve_osda(osda)
-    return Query(str(target), osda if key else "", framework or load_framework(target), key)
-
-
-def read_queries(path: str | Path) -> list[Query]:
-    queries, load = [], cache(load_framework)
-    for row, (target, osda) in read_query_rows(path).items():
-        with naming(f"{path}, row {row}"):
-            queries.append(make_query(target, osda, load(locate(target, path))))
-    return queries
-
-
-def read_targets(path: str | Path) -> list[tuple[Target, str]]:
+def read_targets(path: str | Path) -> list[Query]:
     """Each row's target, and its OSDA as typed, from a table of queries."""
-    rows, find = [], cache(find_target)
+    queries, find = [], cache(find_target)
     for row, (typed, osda) in read_query_rows(path).items():
         with naming(f"{path}, row {row}"):
             resolve_osda(osda)
-            found = find(locate(typed, path))
-        rows.append((Target(typed, found.framework, found.material), osda))
-    return rows
+            queries.append((replace(find(locate(typed, path)), typed=typed), osda))
+    return queries

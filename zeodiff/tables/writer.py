@@ -1,20 +1,22 @@
-"""Write a table so that a spreadsheet shows text as text."""
+"""Write a table, whole or as a stream of parts, so that a spreadsheet shows text as text."""
 
-import io
 import json
 import re
-from collections.abc import Iterable, Mapping
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
 
 from zeodiff.errors import InputError
-from zeodiff.storage.atomic import atomic_path, check_output, write_bytes, write_text
+from zeodiff.storage.atomic import atomic_path, check_output
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".xlsx")
 _MAX_WORKBOOK_ROWS = 1_048_575
+_ROWS_AT_ONCE = 10_000
+_WIDEST_COLUMN_CHARACTERS = 80
 # A framework code such as -CLO is spared: it can run nothing, and programs match it as typed.
 _FORMULA_START = re.compile(r"(?!-\*?[A-Za-z]{3}$)\s*[=+\-@]")
 
@@ -24,9 +26,14 @@ def as_csv_text(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA_START.match(cell) else cell
 
 
-def check_table_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
-    if Path(path).suffix.lower() not in TABLE_SUFFIXES:
+def check_table_output(
+    path: str | Path, inputs: Iterable[str | Path | None] = (), rows: int = 0
+) -> None:
+    suffix = Path(path).suffix.lower()
+    if suffix not in TABLE_SUFFIXES:
         raise InputError(f"cannot write {path}: end its name with {', '.join(TABLE_SUFFIXES)}")
+    if suffix == ".xlsx" and rows > _MAX_WORKBOOK_ROWS:
+        raise InputError(f"cannot write {path}: too many rows for a workbook; use .csv")
     check_output(path, inputs)
 
 
@@ -39,20 +46,27 @@ def csv_text(table: pd.DataFrame, separator: str = ",", header: bool = True) -> 
 
 def write_table(table: pd.DataFrame, path: str | Path) -> None:
     """Write CSV, TSV, JSON or XLSX, by the suffix. The index is left out."""
+    check_table_output(path, rows=len(table))
+    write_table_parts(_parts(table), path)
+
+
+def write_table_parts(parts: Iterable[pd.DataFrame], path: str | Path) -> None:
+    """Write tables with the same columns as one, holding only one of them in memory."""
     check_table_output(path)
     suffix = Path(path).suffix.lower()
     if suffix == ".xlsx":
-        write_workbook({"table": table}, path)
-    elif suffix == ".json":
-        # JSON has no infinity, and null would say "unreported".
-        cells = table.astype(object).replace({np.inf: "inf", -np.inf: "-inf"})
-        records = cells.where(table.notna(), None).to_dict("records")
-        write_text(path, json.dumps(records, indent=1, default=str))
-    else:
-        with atomic_path(path) as partial, partial.open("w", encoding="utf-8") as out:
-            for start in range(0, max(len(table), 1), 50_000):
-                chunk = table.iloc[start : start + 50_000]
-                out.write(csv_text(chunk, "\t" if suffix == ".tsv" else ",", header=start == 0))
+        _write_sheets({"table": parts}, path)
+        return
+    with atomic_path(path) as partial, partial.open("w", encoding="utf-8") as out:
+        if suffix == ".json":
+            _write_json_parts(parts, out)
+        else:
+            write_csv_parts(parts, out, "\t" if suffix == ".tsv" else ",")
+
+
+def write_csv_parts(parts: Iterable[pd.DataFrame], out: TextIO, separator: str = ",") -> None:
+    for number, part in enumerate(parts):
+        out.write(csv_text(part, separator, header=number == 0))
 
 
 def write_table_to_edit(table: pd.DataFrame, path: str | Path) -> None:
@@ -66,19 +80,68 @@ def write_table_to_edit(table: pd.DataFrame, path: str | Path) -> None:
 
 
 def write_workbook(sheets: Mapping[str, pd.DataFrame], path: str | Path) -> None:
-    if max(map(len, sheets.values())) > _MAX_WORKBOOK_ROWS:
-        raise InputError(f"cannot write {path}: too many rows for a workbook; use .csv")
-    options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
-    content = io.BytesIO()
-    with pd.ExcelWriter(content, engine="xlsxwriter", engine_kwargs={"options": options}) as book:
-        for name, table in sheets.items():
-            sheet = book.book.add_worksheet(name)
-            # The option above still lets {=...} through as an array formula.
-            sheet.add_write_handler(str, _write_text_cell)
-            table.to_excel(book, sheet_name=name, index=False, freeze_panes=(1, 0))
-            sheet.autofit()
-    write_bytes(path, content.getvalue())
+    _write_sheets({name: _parts(table) for name, table in sheets.items()}, path)
 
 
-def _write_text_cell(sheet: Any, row: int, column: int, text: str, *style: Any) -> Any:
-    return sheet.write_string(row, column, text, *style) if text else None
+def _parts(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    for start in range(0, max(len(table), 1), _ROWS_AT_ONCE):
+        yield table.iloc[start : start + _ROWS_AT_ONCE]
+
+
+def _plain_cells(part: pd.DataFrame) -> pd.DataFrame:
+    """Neither JSON nor a workbook has infinity, and an empty cell would say "unreported"."""
+    cells = part.astype(object).replace({np.inf: "inf", -np.inf: "-inf"})
+    return cells.where(part.notna(), None)
+
+
+def _write_json_parts(parts: Iterable[pd.DataFrame], out: TextIO) -> None:
+    out.write("[")
+    separator = "\n"
+    for part in parts:
+        for record in _plain_cells(part).to_dict("records"):
+            out.write(separator + json.dumps(record, default=str))
+            separator = ",\n"
+    out.write("\n]\n")
+
+
+def _write_sheets(sheets: Mapping[str, Iterable[pd.DataFrame]], path: str | Path) -> None:
+    import xlsxwriter
+
+    with atomic_path(path) as partial, tempfile.TemporaryDirectory() as scratch:
+        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
+        book = xlsxwriter.Workbook(partial, options)
+        bold = book.add_format({"bold": True})
+        for name, parts in sheets.items():
+            sheet, row = book.add_worksheet(name), 0
+            sheet.freeze_panes(1, 0)
+            for part in parts:
+                cells = _plain_cells(part)
+                if row == 0:
+                    _write_header(sheet, cells, bold)
+                check_table_output(path, rows=row + len(cells))
+                for values in cells.itertuples(index=False, name=None):
+                    row += 1
+                    for column, value in enumerate(values):
+                        _write_cell(sheet, row, column, value)
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None  # the OSError, such as a full disk
+
+
+def _write_header(sheet: Any, cells: pd.DataFrame, style: Any) -> None:
+    for column, (heading, values) in enumerate(cells.items()):
+        texts = [str(heading), *(value for value in values if isinstance(value, str))]
+        width = min(max(9, *map(len, texts)) + 2, _WIDEST_COLUMN_CHARACTERS)
+        sheet.set_column(column, column, width)
+        sheet.write_string(0, column, str(heading), style)
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
+    """By type, because xlsxwriter's own `write` makes formulas and links of some text."""
+    if isinstance(value, bool | np.bool_):
+        sheet.write_boolean(row, column, bool(value))
+    elif isinstance(value, int | float | np.number):
+        sheet.write_number(row, column, value)
+    elif value is not None and (text := str(value)):
+        sheet.write_string(row, column, text)

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,9 @@ from zeodiff.errors import InputError
 
 
 def command(
-    target: Annotated[str | None, Argument(help="A framework code or a structure file.")] = None,
+    target: Annotated[
+        str | None, Argument(help="A framework code, a material or a structure file.")
+    ] = None,
     osda: Annotated[str | None, Option(help="A SMILES, a common name, or 'none'.")] = None,
     queries: Annotated[
         Path | None, Option(help="A table with columns framework and osda, in place of a target.")
@@ -27,19 +30,20 @@ def command(
             "give --osda with a SMILES or a name, or --osda none for a gel without one"
         )
 
-    from zeodiff.planning.queries import locate, make_query, read_queries
-    from zeodiff.tables.writer import check_table_output, csv_text, write_table
+    from zeodiff.chemistry.target import find_target
+    from zeodiff.planning.queries import read_targets
+    from zeodiff.tables.writer import check_table_output, write_csv_parts, write_table_parts
 
-    asked = read_queries(queries) if queries else [make_query(str(target), str(osda))]
+    asked = read_targets(queries) if queries else [(find_target(str(target)), str(osda))]
     if out:
-        structures = [locate(query.typed_target, queries) for query in asked] if queries else []
-        check_table_output(out, [target, queries, model, *structures])
+        structures = [found.framework.path for found, _ in asked]
+        check_table_output(out, [queries, model, *structures], rows=n * len(asked))
 
-    from zeodiff.planning.sampling import sample_queries  # torch, only once the input is good
+    from zeodiff.planning.sampling import stream_samples  # torch, only once the input is good
 
-    recipes = sample_queries(asked, n, model, seed)
+    parts = stream_samples(asked, n, model, seed)
     if out:
-        write_table(recipes, out)
-        print(f"Wrote {len(recipes):,} recipes to {out}")
+        write_table_parts(parts, out)
+        print(f"Wrote {n * len(asked):,} recipes to {out}")
     else:
-        print(csv_text(recipes), end="")
+        write_csv_parts(parts, sys.stdout)

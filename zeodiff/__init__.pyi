@@ -1,0 +1,12 @@
+from .chemistry.description import describe as describe
+from .chemistry.target import Target as Target
+from .chemistry.target import find_target as find_target
+from .errors import InputError as InputError
+from .models.gel_generator import GelGenerator as GelGenerator
+from .models.recipe_model import load_model as load_model
+from .planning.plans import suggest as suggest
+from .planning.sampling import sample as sample
+from .planning.weigh_out import Bench as Bench
+from .planning.wishes import Wishes as Wishes
+
+__version__: str

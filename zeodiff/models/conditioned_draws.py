@@ -1,0 +1,116 @@
+"""Draws that meet constraints, by conditioning the model rather than clipping its output.
+
+Components rule kinds of gel in or out. Bounds reweigh the kinds by how well each explains them,
+and settle the amounts that they depend on. The denoiser then draws the rest given those.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from zeodiff.chemistry.framework import Framework
+from zeodiff.chemistry.gel import GEL_COLUMNS, T_ATOMS
+from zeodiff.data.codecs.gel import ABSENT, Codec
+from zeodiff.errors import InputError
+from zeodiff.models.bounded_pool import POOL_SIZE, ConstrainedDraws, gel_table, sample_within_bounds
+from zeodiff.models.constrained_amounts import deciding_amounts
+from zeodiff.models.constraints import Constraints
+from zeodiff.models.gel_generator import GelGenerator
+from zeodiff.models.recipe_model import DRAWS_AT_ONCE, RecipeModel
+from zeodiff.networks.generators.ddpm import Generator
+
+
+@dataclass(frozen=True)
+class _Candidates:
+    """Weighted starting points. `quoted` is 0 for an absent amount and NaN for one left open."""
+
+    mode: np.ndarray
+    quoted: np.ndarray
+    weights: np.ndarray
+    probability: float
+    warnings: tuple[str, ...] = ()
+
+
+def _kinds(generator: Generator, chances: np.ndarray, constraints: Constraints) -> _Candidates:
+    """The kinds with the right components or, if there are none, the nearest ones amended."""
+    present = generator.prior.present.cpu().numpy()
+    amended, warnings = constraints.imposed_on(present), []
+    weights = chances * constraints.admits(present)
+    probability = float(weights.sum())
+    if probability == 0:
+        # Swapping a dopant changes a gel less than swapping what most gels are made of.
+        changes = (amended != present) @ (5 + 30 * present.mean(axis=0))
+        weights = chances * np.exp(changes.min() - changes) * amended[:, : len(T_ATOMS)].any(axis=1)
+        warnings.append(
+            "No gel in the training data has this combination of components, so these recipes "
+            "adapt the nearest that there are."
+        )
+        if unseen := [c for c in constraints.present if not present[:, GEL_COLUMNS.index(c)].any()]:
+            warnings.append(f"None holds {' or '.join(sorted(unseen))}: that amount is a guess.")
+    if weights.sum() == 0:
+        raise InputError("the model knows no gel with any of the framework elements that are left")
+    mode, quoted = generator.prior.mode.cpu().numpy(), np.where(amended, np.nan, 0.0)
+    return _Candidates(mode, quoted, weights / weights.sum(), probability, tuple(warnings))
+
+
+def _bounded(
+    generator: Generator,
+    codec: Codec,
+    kinds: _Candidates,
+    constraints: Constraints,
+    n: int,
+    rng: np.random.Generator,
+) -> _Candidates:
+    """Importance sampling from each kind's Gaussian, which needs no denoiser."""
+    proposal = kinds.weights**0.5  # flatter, to reach rare kinds
+    kind = rng.choice(len(proposal), POOL_SIZE, p=proposal / proposal.sum())
+    weights, mode = proposal[kind] / proposal[kind].sum(), torch.tensor(kinds.mode[kind])
+    levels = generator.modes.draw(mode, torch.Generator().manual_seed(int(rng.integers(2**62))))
+    quoted = codec.quoted(np.where(kinds.quoted[kind] == 0, ABSENT, levels.double().numpy()))
+    sample = sample_within_bounds(quoted, weights, constraints, n, rng)
+    settled = deciding_amounts(sample.quoted, constraints.bounds) | (sample.quoted == 0)
+    return _Candidates(
+        kinds.mode[kind[sample.rows]],
+        np.where(settled, sample.quoted, np.nan),
+        np.full(len(sample.rows), 1 / len(sample.rows)),
+        kinds.probability * sample.probability,
+        (*kinds.warnings, *sample.warnings),
+    )
+
+
+@torch.no_grad()
+def conditioned_draws(
+    model: GelGenerator,
+    framework: Framework,
+    osda: str,
+    constraints: Constraints,
+    n: int,
+    seed: int,
+) -> ConstrainedDraws | None:
+    """None for a model that cannot be conditioned, because it does not draw kinds of gel."""
+    if not isinstance(model, RecipeModel):
+        return None
+    generator, codec = model.generator.eval(), model.codec
+    if not isinstance(generator, Generator) or not isinstance(codec, Codec):
+        return None
+    condition = model.condition(framework, osda)
+    noise = model.rng(condition, seed)
+    rng = np.random.default_rng(noise.initial_seed())
+    chances = generator.prior(condition, generator.w)[0].double().cpu().numpy()
+    starts = _kinds(generator, chances, constraints)
+    if constraints.bounds:
+        starts = _bounded(generator, codec, starts, constraints, n, rng)
+        chosen = np.arange(n) % len(starts.mode)  # they are a sample already
+    else:
+        chosen = rng.choice(len(starts.mode), n, p=starts.weights)
+    parts = []
+    for rows in np.array_split(chosen, -(-n // DRAWS_AT_ONCE)):
+        quoted = starts.quoted[rows]
+        given = torch.tensor(codec.levels(quoted), dtype=torch.float32, device=model.device)
+        mode = torch.tensor(starts.mode[rows], device=model.device)
+        levels = generator.complete(condition, mode, given, noise).double().cpu().numpy()
+        parts.append(np.where(np.isnan(quoted), codec.quoted(levels), quoted))
+    return ConstrainedDraws(
+        gel_table(np.concatenate(parts)), min(starts.probability, 1), starts.warnings
+    )
