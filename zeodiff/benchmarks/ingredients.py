@@ -33,7 +33,7 @@ _STEPS = 1500  # fixed, so that the validation systems steer nothing
 class _Unsharpened(KindPrior):
     """The regression's weights as they are, less the negative ones."""
 
-    def use_probabilities(self, weights: Tensor, reach: Tensor, allowed: Tensor) -> Tensor:
+    def use_probabilities(self, weights: Tensor, distances: Tensor, allowed: Tensor) -> Tensor:
         kept = weights.clamp(min=1e-9)[:, self.use_system] * self.use_share * allowed
         return kept / kept.sum(1, keepdim=True)
 
@@ -41,8 +41,8 @@ class _Unsharpened(KindPrior):
 class _Uninformed(_Unsharpened):
     """Kinds at their frequencies in training, so that only the denoiser sees the system."""
 
-    def use_probabilities(self, weights: Tensor, reach: Tensor, allowed: Tensor) -> Tensor:
-        return super().use_probabilities(torch.ones_like(weights), reach, allowed)
+    def use_probabilities(self, weights: Tensor, distances: Tensor, allowed: Tensor) -> Tensor:
+        return super().use_probabilities(torch.ones_like(weights), distances, allowed)
 
 
 def variants(data: RouteData) -> Iterator[tuple[str, RecipeModel]]:

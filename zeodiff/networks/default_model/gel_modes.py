@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 MAX_MODES = 800
 _SMALLEST_MODE = 3  # different routes, so that a mode is a statistic and never a copy of one
-_PRIOR_SPREAD = 0.3
+_PRIOR_SPREAD = 0.3  # counts as one more route, so that a mode of equal amounts still has a width
 _USUAL_LEVEL = 2.6  # beyond this the codec extrapolates
 _ROWS_AT_ONCE = 1024
 

@@ -1,22 +1,46 @@
-"""Gaussian-process regression from a system to its distribution of gels.
+"""Gaussian-process regression from a system (a framework and an OSDA) to its distribution of gels.
 
-The energy score is a squared distance between mean embeddings of distributions, so the forecast
-that scores best is a regression on those embeddings. Its answer is a weight for each known system.
+The energy score is a squared distance between the mean embeddings of two distributions, so the
+forecast that scores best is a regression on those embeddings. For a query x it is a weighted sum
+of the known systems' distributions, and only the weights are needed:
+
+    weights(x) = k(x, known) C⁻¹,  where  C = k(known, known) + diag(noise)
+    k(x, x′)   = Σᵢⱼ varianceᵢⱼ fᵢ(x, x′) oⱼ(x, x′)
+    f          = (1, similar framework descriptors, same framework)
+    o          = (1, similar OSDA descriptors, Tanimoto similarity, same OSDA)
+
+Shapes: Q queries, S known systems.
 """
 
-import hashlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from zeodiff.errors import InputError
+from zeodiff.networks.default_model import similarity
 from zeodiff.networks.examples import Condition
 
 MAX_SYSTEMS = 6000  # time grows as the cube; all of ZeoSyn has about 2,300
-_FIT_STEPS = 20
-_EVIDENCE_WEIGHT = 10  # about the number of independent directions in an embedding
-_Description = dict[str, Tensor]
+_FIT_STEPS, _LEARNING_RATE, _ADAM_BETAS = 20, 0.2, (0.7, 0.9)
+_FIRST_LOG_SCALE, _FIRST_LOG_VARIANCE, _FIRST_LOG_NOISE = -0.7, -3.0, -2.3
+_LEAST_NOISE = 0.005  # keeps C well conditioned in single precision
+_LIKELIHOOD_WEIGHT = 10  # about the number of independent directions in an embedding
+_FEATURES = ("framework", "osda", "fingerprint", "framework_id", "osda_id")
+_Features = dict[str, Tensor]  # a row for each system, under each name of _FEATURES
+
+
+class _KernelInputs(NamedTuple):
+    """What the kernel reads that fitting does not change."""
+
+    frameworks: Tensor  # (Q, descriptors), as ranks
+    known_frameworks: Tensor  # (S, descriptors)
+    osdas: Tensor
+    known_osdas: Tensor
+    tanimoto: Tensor  # (Q, S), as are the next two
+    same_framework: Tensor
+    same_osda: Tensor
 
 
 def check_system_count(systems: int) -> None:
@@ -26,143 +50,132 @@ def check_system_count(systems: int) -> None:
         )
 
 
-def _identities(names: Sequence[str]) -> Tensor:
-    digests = (hashlib.sha256(name.encode()).digest() for name in names)
-    return torch.tensor([int.from_bytes(digest[:7]) for digest in digests])
-
-
-def _mid_ranks(rows: Tensor, known: Tensor) -> Tensor:
-    """Descriptors by their rank among the known systems, with about unit variance."""
-    ordered, values = known.T.sort().values.contiguous(), rows.T.contiguous()
-    slack = 1e-4 * values.abs() + 1e-6
-    places = torch.searchsorted(ordered, values - slack) + torch.searchsorted(
-        ordered, values + slack
-    )
-    return (places.T / len(known) - 1) * 3**0.5
-
-
-def _closeness(a: Tensor, b: Tensor, log_scales: Tensor) -> Tensor:
-    a, b = (rows * log_scales.exp() / rows.shape[1] ** 0.5 for rows in (a, b))
-    squared = (a**2).sum(1, keepdim=True) + (b**2).sum(1) - 2 * a @ b.T
-    return torch.exp(-(squared.clamp(min=0) + 1e-4).sqrt())
-
-
-def _tanimoto(a: Tensor, b: Tensor) -> Tensor:
-    shared = a.float().sqrt() @ b.float().sqrt().T
-    return (shared + 1e-3) / (a.sum(1, keepdim=True) + b.sum(1) - shared + 1e-3)
-
-
 class SystemRegression(nn.Module):
-    """The kernel sums every product of a framework kernel and an OSDA kernel.
+    """Gives each known system a weight for a query. The fitted values are stored as logarithms."""
 
-    A framework kernel is constant, closeness of descriptors, or identity. An OSDA kernel is one of
-    those or the Tanimoto similarity of fingerprints.
-    """
-
-    framework_scales: Tensor
+    framework_scales: Tensor  # one for each descriptor: how much a difference in it matters
     osda_scales: Tensor
-    variances: Tensor
-    noise: Tensor
-    paper_concentration: Tensor  # 1 for a system from one paper, near 0 for one from many
-    _KNOWN = ("framework", "osda", "fingerprint", "framework_id", "osda_id")
+    variances: Tensor  # (3, 4): one for each product of f and o
+    noise: Tensor  # (2,): that of every system, and the extra for one known from a single paper
+    paper_concentration: Tensor  # (S,): 1 for a system from one paper, near 0 for one from many
 
     def __init__(self, framework_blocks: Sequence[str], osda_blocks: Sequence[str]) -> None:
         super().__init__()
         self.framework_blocks, self.osda_blocks = list(framework_blocks), list(osda_blocks)
         fitted = ("framework_scales", "osda_scales", "variances", "noise", "paper_concentration")
-        for name in (*fitted, *self._KNOWN):
+        for name in (*fitted, *_FEATURES):
             self.register_buffer(name, torch.empty(0))
         self._inverse: Tensor | None = None
 
     def __len__(self) -> int:
         return len(self.paper_concentration)
 
-    def _describe(self, condition: Condition) -> _Description:
-        def names(subjects: Sequence[str], index: Tensor) -> Tensor:
-            return _identities(subjects).to(index.device)[index]
+    def _features(self, condition: Condition) -> _Features:
+        def hashes(names: Sequence[str], index: Tensor) -> Tensor:
+            return similarity.name_hashes(names).to(index.device)[index]
 
         return {
             "framework": torch.cat([condition.block(b) for b in self.framework_blocks], dim=1),
             "osda": torch.cat([condition.block(b) for b in self.osda_blocks], dim=1),
             "fingerprint": condition.block("osda_fingerprint").clamp(max=255).to(torch.uint8),
-            "framework_id": names(condition.frameworks.names, condition.framework_index),
-            "osda_id": names(condition.osdas.names, condition.osda_index),
+            "framework_id": hashes(condition.frameworks.names, condition.framework_index),
+            "osda_id": hashes(condition.osdas.names, condition.osda_index),
         }
 
     @property
-    def _known(self) -> _Description:
-        return {name: self.get_buffer(name) for name in self._KNOWN}
+    def _known(self) -> _Features:
+        return {name: self.get_buffer(name) for name in _FEATURES}
 
     def add(self, systems: Condition, paper_concentration: Tensor) -> None:
+        """Take in more known systems, one for each row."""
         check_system_count(len(self) + len(systems))
-        new = self._describe(systems) | {"paper_concentration": paper_concentration}
+        new = self._features(systems) | {"paper_concentration": paper_concentration}
         for name, rows in new.items():
             old = self.get_buffer(name)
             setattr(self, name, torch.cat([old, rows]) if len(old) else rows)
         self._inverse = None
 
-    def _fixed_parts(self, query: _Description) -> tuple[Tensor, ...]:
+    def _kernel_inputs(self, query: _Features) -> _KernelInputs:
         known = self._known
-        return (
-            *(_mid_ranks(d[k], known[k]) for k in ("framework", "osda") for d in (query, known)),
-            _tanimoto(query["fingerprint"], known["fingerprint"]),
-            *((query[k][:, None] == known[k]).float() for k in ("framework_id", "osda_id")),
+        return _KernelInputs(
+            similarity.rank_scores(query["framework"], known["framework"]),
+            similarity.rank_scores(known["framework"], known["framework"]),
+            similarity.rank_scores(query["osda"], known["osda"]),
+            similarity.rank_scores(known["osda"], known["osda"]),
+            similarity.tanimoto(query["fingerprint"], known["fingerprint"]),
+            (query["framework_id"][:, None] == known["framework_id"]).float(),
+            (query["osda_id"][:, None] == known["osda_id"]).float(),
         )
 
-    def _kernel(self, parts: tuple[Tensor, ...]) -> Tensor:
-        framework, known_framework, osda, known_osda, tanimoto, same_framework, same_osda = parts
-        near_framework = _closeness(framework, known_framework, self.framework_scales)
-        near_osda = _closeness(osda, known_osda, self.osda_scales)
-        anywhere, nearby, same = (
-            v[0] + v[1] * near_osda + v[2] * tanimoto + v[3] * same_osda
+    def _kernel(self, x: _KernelInputs) -> Tensor:
+        """k, as (Q, S)."""
+        near_framework = similarity.exponential_kernel(
+            x.frameworks, x.known_frameworks, self.framework_scales
+        )
+        near_osda = similarity.exponential_kernel(x.osdas, x.known_osdas, self.osda_scales)
+        for_any, for_near, for_same = (
+            v[0] + v[1] * near_osda + v[2] * x.tanimoto + v[3] * x.same_osda
             for v in self.variances.exp()
         )
-        return anywhere + near_framework * nearby + same_framework * same
+        return for_any + near_framework * for_near + x.same_framework * for_same
 
-    def _covariance(self, parts: tuple[Tensor, ...]) -> Tensor:
-        always, from_few_papers = self.noise.exp() + 0.005
-        return self._kernel(parts) + torch.diag(always + from_few_papers * self.paper_concentration)
+    def _covariance(self, known: _KernelInputs) -> Tensor:
+        """C, as (S, S)."""
+        always, from_few_papers = self.noise.exp() + _LEAST_NOISE
+        return self._kernel(known) + torch.diag(always + from_few_papers * self.paper_concentration)
 
     def fit(self, distances: Tensor) -> None:
-        """Maximise the marginal likelihood. `distances` are mean ones between systems' routes."""
+        """Maximise the marginal likelihood, given (S, S) mean distances between systems' routes.
+
+        The embeddings enter only through their inner products G, which are the distances centred
+        twice. The loss is ½ (tr C⁻¹G + log |C|), plus a pull of the scales towards each other.
+        """
         gram = distances.mean(0) + distances.mean(1, keepdim=True) - distances - distances.mean()
         gram = gram / gram.diag().mean().clamp(min=1e-6)
         known = self._known
-        self.framework_scales = torch.full(known["framework"].shape[1:], -0.7)
-        self.osda_scales = torch.full(known["osda"].shape[1:], -0.7)
-        self.variances, self.noise = torch.full((3, 4), -3.0), torch.full((2,), -2.3)
+        self.framework_scales = torch.full(known["framework"].shape[1:], _FIRST_LOG_SCALE)
+        self.osda_scales = torch.full(known["osda"].shape[1:], _FIRST_LOG_SCALE)
+        self.variances = torch.full((3, 4), _FIRST_LOG_VARIANCE)
+        self.noise = torch.full((2,), _FIRST_LOG_NOISE)
         scales = [self.framework_scales, self.osda_scales]
         free = [tensor.requires_grad_() for tensor in (*scales, self.variances, self.noise)]
-        optimiser, parts = torch.optim.Adam(free, 0.2, betas=(0.7, 0.9)), self._fixed_parts(known)
+        optimiser = torch.optim.Adam(free, _LEARNING_RATE, betas=_ADAM_BETAS)
+        inputs = self._kernel_inputs(known)
         for _ in range(_FIT_STEPS):
-            covariance = self._covariance(parts)
-            with torch.no_grad():  # the gradient with respect to the covariance, in closed form
+            covariance = self._covariance(inputs)
+            with torch.no_grad():  # the loss's gradient with respect to C, in closed form
                 inverse = torch.cholesky_inverse(torch.linalg.cholesky(covariance))
-                slope = (inverse - inverse @ gram @ inverse) / 2
-            uneven = sum(((s - s.mean()) ** 2).sum() for s in scales)
+                gradient = (inverse - inverse @ gram @ inverse) / 2
+            unevenness = sum(((s - s.mean()) ** 2).sum() for s in scales)
             optimiser.zero_grad()
-            (_EVIDENCE_WEIGHT * (covariance * slope).sum() + uneven).backward()
+            (_LIKELIHOOD_WEIGHT * (covariance * gradient).sum() + unevenness).backward()
             optimiser.step()
         for tensor in free:
             tensor.requires_grad_(False).grad = None
         self._inverse = None
 
     def _precision(self) -> Tensor:
-        """Computed on first use: it would be most of a model file."""
-        if self._inverse is None or self._inverse.device != self.noise.device:
-            covariance = self._covariance(self._fixed_parts(self._known))
-            self._inverse = torch.cholesky_inverse(torch.linalg.cholesky(covariance))
-        return self._inverse
+        """C⁻¹, computed on first use: it would be most of a model file."""
+        inverse, like = self._inverse, self.noise
+        if inverse is None or (inverse.device, inverse.dtype) != (like.device, like.dtype):
+            covariance = self._covariance(self._kernel_inputs(self._known))
+            inverse = self._inverse = torch.cholesky_inverse(torch.linalg.cholesky(covariance))
+        return inverse
 
     def forward(self, condition: Condition) -> Tensor:
-        """For each row, a weight for each known system. They sum to one, and may be negative."""
-        weights = self._kernel(self._fixed_parts(self._describe(condition))) @ self._precision()
+        """(Q, S) weights, which may be negative.
+
+        What a row lacks of summing to one goes evenly to all systems, so a query that resembles
+        nothing gets the average.
+        """
+        weights = self._kernel(self._kernel_inputs(self._features(condition))) @ self._precision()
         return weights + (1 - weights.sum(1, keepdim=True)) / len(self)
 
     def without(self, hidden: Tensor) -> Tensor:
-        """Each known system's weights had the systems in its row of `hidden` been unknown.
+        """Each known system's weights had the systems in its row of (S, S) `hidden` been unknown.
 
-        A row hides at least its own system. The result is exact, and needs no refit.
+        A row hides at least its own system. With P = C⁻¹, the weights of a hidden group g are
+        exactly -P[g, g]⁻¹ P[g, :], so nothing is fitted again.
         """
         precision, weights = self._precision(), torch.zeros(hidden.shape)
         groups, group_of = hidden.unique(dim=0, return_inverse=True)

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from zeodiff.networks.default_model.gel_modes import GelModes, cluster, mean_distances, sums
-from zeodiff.networks.default_model.kind_prior import KindPrior, route_shares
+from zeodiff.networks.default_model.kind_prior import KindPrior
+from zeodiff.networks.default_model.route_weights import route_shares
 from zeodiff.networks.denoisers import build_denoiser
 from zeodiff.networks.diffusion import Diffusion, guided
 from zeodiff.networks.encoders import SystemEncoder
