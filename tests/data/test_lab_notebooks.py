@@ -5,8 +5,8 @@ import datetime
 import openpyxl
 import pytest
 
-from zeodiff.data.lab.phases import framework_codes
-from zeodiff.data.lab.results import read_lab_results
+from zeodiff.data.outcomes import typed_outcome
+from zeodiff.data.routes import read_routes
 from zeodiff.errors import InputError
 
 HEADER = "product;osda;T (°C);time_h;SiO2;Al2O3;SDA;H2O"
@@ -18,7 +18,7 @@ SSZ_13 = {"temperature_C": 160, "time_h": 96, "Si": 0.8, "Al": 0.2, "SDA": 0.2, 
 def read(tmp_path):
     def read_lines(*lines):
         (tmp_path / "lab.csv").write_text("\r\n".join(lines), encoding="cp1252")
-        return read_lab_results(tmp_path / "lab.csv").routes
+        return read_routes(tmp_path / "lab.csv")
 
     return read_lines
 
@@ -82,8 +82,8 @@ def test_rows_that_are_left_out_are_counted_and_need_not_be_readable(read):
     assert_all_are_ssz_13(routes)
     assert routes.left_out == {
         "a note, with no gel, temperature or time": 1,
-        "no zeolite as the main product": 1,
-        "a part of the gel marked as unknown": 1,
+        "a failed synthesis": 1,
+        "a part of the gel marked as unknown (Al2O3)": 1,
     }
 
 
@@ -99,7 +99,7 @@ def test_a_workbook_with_merged_headings_and_one_gel_for_a_series(tmp_path):
     for cells in ("A1:A2", "B1:B2", "E3:E4", "F3:F4", "G3:G4", "H3:H4"):
         book.active.merge_cells(cells)
     book.save(tmp_path / "lab.xlsx")
-    assert_all_are_ssz_13(read_lab_results(tmp_path / "lab.xlsx").routes, 2)
+    assert_all_are_ssz_13(read_routes(tmp_path / "lab.xlsx"), 2)
 
 
 @pytest.mark.parametrize(
@@ -115,5 +115,8 @@ def test_a_workbook_with_merged_headings_and_one_gel_for_a_series(tmp_path):
     ],
 )
 def test_the_main_phase_is_the_one_that_there_is_most_of(codes, products):
-    found = {product: " ".join(framework_codes(product)) for product in products.split("|")}
+    def frameworks(outcome):
+        return sum((p.frameworks for p in outcome.phases), ()) * (outcome.kind == "framework")
+
+    found = {text: " ".join(frameworks(typed_outcome(text))) for text in products.split("|")}
     assert found == dict.fromkeys(found, codes)

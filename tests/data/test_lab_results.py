@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from zeodiff.chemistry.gel import COMPONENTS, GEL_COLUMNS, per_t_atom, recipe_table
 from zeodiff.chemistry.oxides import oxide_formula
 from zeodiff.cli.main import build_app
-from zeodiff.data.lab.results import read_lab_results
 from zeodiff.data.lab.template import STYLES, write_template
 from zeodiff.data.routes import read_routes
+from zeodiff.data.syntheses import read_syntheses
 from zeodiff.errors import InputError
 from zeodiff.tables import read_table, write_table
 
@@ -23,13 +23,13 @@ def read(tmp_path):
     def read_text(header, *rows, start=("product,temperature_C,time_h,", "ZSM-5,170,48,")):
         lines = [start[0] + header, *(start[1] + row for row in rows)]
         (tmp_path / "lab.csv").write_text("\n".join(lines), encoding="utf-8")
-        return read_lab_results(tmp_path / "lab.csv")
+        return read_routes(tmp_path / "lab.csv")
 
     return read_text
 
 
 def assert_is_zsm_5(results, **changes):
-    route = results.routes.table.iloc[0]
+    route = results.table.iloc[0]
     wanted = {name: (ZSM_5 | changes).get(name, 0) / 32 for name in COMPONENTS}
     assert dict(route[list(COMPONENTS)]) == pytest.approx(wanted, rel=1e-3, nan_ok=True)
     assert (route.framework, route.osda) == ("MFI", TPA)
@@ -82,18 +82,18 @@ def test_hydroxide_follows_the_forms_and_zeosyns_convention(read):
 
 
 def test_a_control_without_the_osda_is_osda_free(read):
-    table = read("osda,SiO2,SDA,H2O", "TPA,1,0,30", "none,1,,30", ",1,0,30").routes.table
+    table = read("osda,SiO2,SDA,H2O", "TPA,1,0,30", "none,1,,30", ",1,0,30").table
     assert list(table["osda"]) == [""] * 3 and not table["SDA"].any()
 
 
-def test_failures_and_unused_columns_are_reported(read):
+def test_failures_and_unused_columns_are_reported(read, tmp_path):
     rows = [
         f"{product},170,48,1,30,me," for product in ("MFI + MOR", "amorphous", "", "quartz+MFI")
     ]
     results = read("product,T,time_h,SiO2,H2O,operator,osda", *rows, start=("", ""))
-    assert results.routes.table[["framework", "framework2"]].values.tolist() == [["MFI", "MOR"]]
-    assert sum(results.routes.left_out.values()) == 3
-    assert "Columns not used: operator" in results.report()
+    assert results.table[["framework", "framework2"]].values.tolist() == [["MFI", "MOR"]]
+    assert sum(results.left_out.values()) == 3
+    assert "Columns not used: operator" in read_syntheses(tmp_path / "lab.csv").report()
 
 
 @pytest.mark.parametrize(
@@ -160,7 +160,7 @@ def test_zeodiffs_own_tables_and_formulas_read_back(tmp_path_factory, t_atoms, o
     formula = gels[["temperature_C", "time_h"]].assign(gel=oxide_formula(gels.iloc[0]))
     for table in (recipe_table(gels), formula):
         write_table(table.assign(framework="CHA", osda="TPA"), path)
-        found = read_lab_results(path).routes.table[gels.columns.drop("OH")]
+        found = read_routes(path).table[gels.columns.drop("OH")]
         assert found.values == pytest.approx(gels[found.columns].values, rel=0.01)
 
 
@@ -168,18 +168,18 @@ def test_the_templates_agree_and_their_examples_never_train(tmp_path):
     gels = []
     for style in STYLES:
         write_template(path := tmp_path / f"{style}.xlsx", style)
-        with pytest.raises(InputError, match="4 left out as an example"):
-            read_lab_results(path)
+        with pytest.raises(InputError, match="4  an example"):
+            read_routes(path)
         with pytest.raises(InputError, match="exists"):
             write_template(path)
         write_table(read_table(path).drop(columns="id"), path)
-        gels.append(read_lab_results(path).routes.table[list(GEL_COLUMNS)].to_numpy())
+        gels.append(read_routes(path).table[list(GEL_COLUMNS)].to_numpy())
     assert len(gels[0]) == 3
     assert gels[1] == pytest.approx(gels[0]) and gels[2] == pytest.approx(gels[0])
 
 
 def test_lab_read_writes_routes_that_training_reads(read, tmp_path, capsys):
-    lab = read("gel", "30 SiO2 : Al2O3 : 3 Na2O : 6 TPAOH : 900 H2O").routes.table
+    lab = read("gel", "30 SiO2 : Al2O3 : 3 Na2O : 6 TPAOH : 900 H2O").table
     arguments = ["lab-read", str(tmp_path / "lab.csv"), "--out", str(tmp_path / "routes.csv")]
     build_app()(arguments, standalone_mode=False)
     assert "1 SiO2 : 0.0333 Al2O3 : 0.1 Na2O : 0.2 TPA : 30 H2O" in capsys.readouterr().out

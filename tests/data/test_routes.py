@@ -49,7 +49,7 @@ def test_each_row_left_out_has_its_reason(read):
     )
     assert routes.table["framework"].to_list() == ["BEA", "CLO", "ITN"]
     assert routes.left_out == {
-        "no product code (a failed synthesis)": 1,
+        "a failed synthesis": 1,
         "an intergrowth": 1,
         "a product that is not a known framework code": 1,
         "a negative or infinite number": 1,

@@ -6,7 +6,6 @@ from tests.toy_routes import QUICK, TPA, write_sheet
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.cli.main import build_app
 from zeodiff.configs import load_config, plain
-from zeodiff.data.lab.results import read_lab_results
 from zeodiff.data.routes import Routes, read_routes
 from zeodiff.errors import InputError
 from zeodiff.experiments import adapt as adapting
@@ -34,7 +33,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture
 def inputs(folder):
-    lab = read_lab_results(folder / "lab.csv").routes
+    lab = read_routes(folder / "lab.csv")
     return load_model(folder / "base"), lab, read_routes(folder / "sheet.csv").table
 
 
@@ -50,7 +49,7 @@ def test_the_command_writes_a_model_that_has_learnt_the_labs_gels(folder, monkey
     old, new = (m.draw(load_framework("CHA"), TPA, 300)["Na/T"].gt(0.1) for m in (base, adapted))
     assert new.mean() > old.mean() + 0.2
     with pytest.raises(InputError, match="already learnt"):
-        adapt(adapted, read_lab_results(paths[0]).routes, pd.DataFrame())
+        adapt(adapted, read_routes(paths[0]), pd.DataFrame())
 
 
 def test_fine_tuning_repeats_and_leaves_the_first_model_alone(inputs):

@@ -10,7 +10,7 @@ from rdkit import Chem
 from zeodiff.chemistry.gel import COMPONENTS, ELEMENTS
 from zeodiff.chemistry.names.spelling import near_matches, plain
 from zeodiff.chemistry.oxides import parse_oxide
-from zeodiff.data.routes import CONDITION_UNITS
+from zeodiff.data.units import CONDITION_UNITS
 from zeodiff.errors import InputError
 from zeodiff.tables import numbers
 

@@ -6,8 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-_UNKNOWN = {"?", "??", "???", "n.d.", "n.d", "nd", "n/d", "unknown", "#n/a"}
-_NOTHING = {"", "-", "--", "–", "—", "−", "na", "n/a", "n.a.", "nan", "none", "null"}
+# Programs write these for a missing value. They hold no text, but they do not say "zero" either.
+_MISSING = {"nan", "na", "<na>", "null"}
+_UNKNOWN = {"?", "??", "???", "n.d.", "n.d", "nd", "n/d", "unknown", "#n/a", *_MISSING}
+_NOTHING = {"", "-", "--", "–", "—", "−", "n/a", "n.a.", "none", *_MISSING}
 _UNIT = re.compile(
     r"(?:°|deg|o)?[cf]|k|s|min(?:ute)?s?|h|hrs?|hours?|std|d|days?|tage|wk|weeks?|rpm|bar|nm|μm"
     r"|[mμu]?mol(?:es|ar|/mol|/l)?|(?:mol(?:ar)?)?ratio|eq(?:uiv)?|[mk]?g|grams?|[mμ]?l"

@@ -12,6 +12,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 import ftfy
+import pandas as pd
 import python_calamine
 
 from zeodiff.errors import InputError
@@ -30,6 +31,7 @@ _UNCALCULATED = re.compile(
 )
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
+TableSource = str | Path | pd.DataFrame
 Row = Sequence[Any]
 Merge = tuple[int, int, int]  # top row, bottom row, column
 
@@ -53,7 +55,17 @@ class Reading:
         )
 
 
-def readings(path: Path) -> list[Reading]:
+def source_name(source: TableSource) -> str:
+    """What messages call a table."""
+    return "the table" if isinstance(source, pd.DataFrame) else str(source)
+
+
+def readings(source: TableSource) -> list[Reading]:
+    if isinstance(source, pd.DataFrame):
+        check_size(source_name(source), len(source), source.size)
+        cells = source.astype(object).where(source.notna(), None)
+        return [Reading([list(source.columns), *cells.to_numpy().tolist()], sheet="table")]
+    path = Path(source)
     if not path.is_file():
         raise InputError(f"no file at {path}")
     if path.suffix.lower() == ".json":
@@ -73,7 +85,7 @@ def readings(path: Path) -> list[Reading]:
     return [Reading(text, separator) for separator in _SEPARATORS]
 
 
-def check_size(path: Path, rows: int, cells: int) -> None:
+def check_size(path: str | Path, rows: int, cells: int) -> None:
     if rows > MAX_TABLE_ROWS or cells > MAX_TABLE_CELLS:
         limits = f"{MAX_TABLE_ROWS:,} rows or {MAX_TABLE_CELLS:,} cells"
         raise InputError(f"{path} is over the limit of {limits} a table")

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -13,7 +12,7 @@ import python_calamine
 
 from zeodiff.errors import InputError
 from zeodiff.tables.cells import as_text, fold_name, fold_unit, is_unit, starts_as_number
-from zeodiff.tables.files import Reading, Row, check_size, readings
+from zeodiff.tables.files import Reading, Row, TableSource, check_size, readings, source_name
 
 _HEADER_SEARCH_ROWS = 50
 _FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
@@ -22,6 +21,10 @@ _SUMMARY = re.compile(
 )
 
 Fit = tuple[int, int, int]
+
+
+class EmptyTable(InputError):
+    """There is not even a header."""
 
 
 @dataclass(frozen=True)
@@ -35,38 +38,44 @@ class Layout:
 
 
 def find_layout(
-    path: Path, fit: Callable[[list[str]], Fit], check: Callable[[list[str]], None] | None = None
+    source: TableSource,
+    fit: Callable[[list[str]], Fit],
+    check: Callable[[list[str]], None] | None = None,
 ) -> Layout:
     """The header is the row with the best `fit`, which `check` may refuse before the body is read.
 
-    A fit counts the required headings, the known ones, and any at all.
+    A fit counts the required headings, the known ones, and any at all. A DataFrame's rows are
+    numbered from 1.
     """
+    path = source_name(source)
     try:
-        reading, position = _best_header(path, fit)
+        reading, position = _best_header(source, fit)
         rows = reading.rows()
         *before, headings = (_texts(row) for row in islice(rows, position + 1))
         if check:
             check(headings)
-        body = _body(path, headings, rows, position + 2, reading.separator)
+        first_row = position + (1 if isinstance(source, pd.DataFrame) else 2)
+        body = _body(path, headings, rows, first_row, reading.separator)
     except (csv.Error, UnicodeError) as error:
         raise InputError(f"{path} is not a readable table: {error}") from error
     blank = [""] * len(headings)
     above = next((row for row in reversed(before) if any(row)), [])
     if units := _units(headings, body):
         body = body.iloc[1:]
-    body.attrs |= {"path": str(path), "separator": reading.separator}
+    body.attrs |= {"path": path, "separator": reading.separator}
     return Layout(headings, (above + blank)[: len(headings)], units or blank, body)
 
 
-def _best_header(path: Path, fit: Callable[[list[str]], Fit]) -> tuple[Reading, int]:
+def _best_header(source: TableSource, fit: Callable[[list[str]], Fit]) -> tuple[Reading, int]:
+    path = source_name(source)
     headers = [
         (fit(_texts(row)), reading, position)
-        for reading in readings(path)
+        for reading in readings(source)
         for position, row in enumerate(islice(reading.rows(lenient=True), _HEADER_SEARCH_ROWS))
     ]
     best = max((found[0] for found in headers), default=(0, 0, 0))
     if not any(best):
-        raise InputError(f"{path} is empty")
+        raise EmptyTable(f"{path} is empty")
     fitting = [found[1:] for found in headers if found[0] == best]
     sheets = list(dict.fromkeys(reading.sheet for reading, _ in fitting))
     if len(sheets) > 1 and best[1]:
@@ -86,7 +95,7 @@ def _texts(row: Row) -> list[str]:
 
 
 def _body(
-    path: Path, headings: list[str], rows: Iterator[Row], first_row: int, separator: str
+    path: str, headings: list[str], rows: Iterator[Row], first_row: int, separator: str
 ) -> pd.DataFrame:
     width, folded_header = len(headings), [fold_name(name) for name in headings if name]
     kept, widths, overlong = {}, set[int](), None

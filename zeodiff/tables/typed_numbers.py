@@ -40,12 +40,17 @@ _DIAGNOSES = {
 
 
 def numbers(
-    table: pd.DataFrame, column: str, units: Units | None = None, rows: Iterable[int] | None = None
+    table: pd.DataFrame,
+    column: str,
+    units: Units | None = None,
+    rows: Iterable[int] | None = None,
+    faults: dict[int, str] | None = None,
 ) -> pd.Series:
     """A column of `read_table`, or some of its `rows`, as floats. NaN is empty or unknown.
 
     `units` maps a lower-case unit to its factor, or to a function that converts the value. A
-    cell's own unit goes before its column's.
+    cell's own unit goes before its column's. With `faults`, a cell that cannot be read is NaN,
+    and its row's first fault is recorded there instead of being raised.
     """
     units, path = units or {}, table.attrs.get("path", "table")
     try:
@@ -59,9 +64,11 @@ def numbers(
             try:
                 parsed[cell] = _parse(cell, units, point)
             except ValueError as error:
-                place = f"{path}, row {row}, column {column}"
-                raise InputError(f"{place}: {str(cell)[:40]!r} {error}") from None
-        values[position] = parsed[cell]
+                fault = f"{path}, row {row}, column {column}: {str(cell)[:40]!r} {error}"
+                if faults is None:
+                    raise InputError(fault) from None
+                faults.setdefault(row, fault)
+        values[position] = parsed.get(cell, np.nan)
     return pd.Series(values, index=cells.index, name=column)
 
 

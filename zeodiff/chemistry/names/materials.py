@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
+from zeodiff.chemistry.codes import canonical_code
 from zeodiff.chemistry.names.spelling import near_matches, plain, shipped_rows
 
 # Union Carbide's numbers name a structure whatever the composition: AlPO-34, SAPO-34, CoAPO-34.
@@ -106,6 +107,23 @@ def find_material(text: str) -> Material | None:
         if base and (material := _with_prefix(spelling[:cut], base)):
             return material
     return None
+
+
+def framework_of(name: str) -> str | None:
+    """The code of a material's framework, whether or not its composition is known."""
+    material = find_material(name)
+    return material.framework if material else None
+
+
+def is_material_name(name: str) -> bool:
+    """Whether it has the form of ITQ-21, and is neither a code nor a slip for a known name."""
+    found = re.fullmatch(r"([A-Za-z]{2,6})4?[-‐–_ ]?(\d{1,3})[A-Za-z]?", name)
+    if not found or not (found[1].isupper() or "-" in name) or canonical_code(found[1]):
+        return False
+    series = found[1].lower()
+    if any(re.match(rf"{series}\d", known) for known in _listed()) or series.endswith("po"):
+        return True
+    return not any(near.endswith(f"-{found[2]}") for near in similar_materials(name))
 
 
 def similar_materials(text: str) -> list[str]:

@@ -19,12 +19,12 @@ def command(
     seed: Annotated[int, typer.Option(min=0, help="For the hold-out, training and draws.")] = 0,
 ) -> None:
     """Teach the model your lab's own results, with scores before and after on rows held out."""
-    from zeodiff.data.lab.results import read_lab_results
-    from zeodiff.data.routes import read_routes, with_corrected_codes
+    from zeodiff.data.routes import read_routes, routes_of, with_corrected_codes
+    from zeodiff.data.syntheses import read_syntheses
     from zeodiff.storage.atomic import check_output
     from zeodiff.storage.datasets import ZEOSYN, data_path
 
-    lab = read_lab_results(results)
+    lab = read_syntheses(results)
     print(lab.report(), flush=True)
 
     # After the table is known to be good, since these take seconds.
@@ -35,7 +35,7 @@ def command(
     zeosyn = data_path(ZEOSYN)
     check_output(out, [results, model, SHIPPED_MODEL, zeosyn])
     base, literature = load_model(model), with_corrected_codes(read_routes(zeosyn).table)
-    adapted = adapt(base, lab.routes, literature, method, hold_out, seed)
+    adapted = adapt(base, routes_of(lab), literature, method, hold_out, seed)
     adapted.model.save(out)
     print(adaptation_text(adapted))
     print(f"Wrote {out}, which has learnt all of your routes. Use it with --model {out}.")

@@ -22,8 +22,8 @@ def command(
     from zeodiff.chemistry.gel import GEL_COLUMNS
     from zeodiff.chemistry.names import osda_label
     from zeodiff.chemistry.oxides import number_text, oxide_formula
-    from zeodiff.data.lab.results import read_lab_results
-    from zeodiff.data.routes import as_sheet, read_routes
+    from zeodiff.data.routes import as_sheet, read_routes, routes_of
+    from zeodiff.data.syntheses import read_syntheses
     from zeodiff.errors import InputError
     from zeodiff.storage.datasets import ZEOSYN, data_path
     from zeodiff.tables.writer import check_table_output, write_table
@@ -33,8 +33,8 @@ def command(
     zeosyn = [data_path(ZEOSYN)] if with_zeosyn else []
     if out:
         check_table_output(out, [results, *zeosyn])
-    lab = read_lab_results(results)
-    routes = lab.routes.table
+    lab = read_syntheses(results)
+    routes = routes_of(lab).table
     print(lab.report())
     for row, route in routes.head(_ROWS_SHOWN).iterrows():
         keys = {"SDA": route["osda"], "SDA2": route["osda2"], "SDA3": route["osda3"]}

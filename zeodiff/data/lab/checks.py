@@ -25,13 +25,13 @@ _WORDS = {
 _OTHER_MEANINGS = ("V", "Y", "W")
 
 
-def check_columns(columns: LabColumns) -> None:
+def check_columns(columns: LabColumns, needs_product: bool) -> None:
     path, amounts = columns.table.attrs["path"], columns.amounts
     terms = [term for amount in amounts.values() for term in (amount.top, amount.bottom or {})]
     alone = [species for term in terms if len(term) == 1 for species in term]
     names_osda = any(species.organic and not species.brings for species in alone)
     wanted = {
-        "the product": "product" in columns.texts,
+        "the product": "product" in columns.texts or not needs_product,
         "the gel": bool(amounts) or "gel" in columns.texts,
         # Or an OSDA under a heading that we don't know would pass for none.
         "the osda (write none for none)": names_osda or columns.texts.keys() & {"osda", "gel"},
@@ -56,22 +56,28 @@ def check_columns(columns: LabColumns) -> None:
             raise InputError(f"{path}: {name} has numbers, among those of the gel; head it")
 
 
-def check_gels(columns: LabColumns, routes: pd.DataFrame) -> None:
-    """An unused column, such as NaOH (g), must not be the only sign of a component."""
-    path, held = columns.table.attrs["path"], routes.select_dtypes("number").ne(0).any()
+def check_gels(columns: LabColumns, gels: pd.DataFrame) -> None:
+    """An unused column, such as NaOH (g), must not be the only sign of a component.
+
+    Faults are recorded in `columns`.
+    """
+    path, held = columns.table.attrs["path"], gels.select_dtypes("number").ne(0).any()
     for name in columns.unused:
         lacking = [part for part in _mentioned(columns.headings[name]) if not held[part]]
-        if lacking and any(map(_is_positive, columns.table.loc[routes.index, name])):
-            raise InputError(
+        cells = columns.table.loc[gels.index, name].items() if lacking else ()
+        for row in (row for row, cell in cells if _is_positive(cell)):
+            columns.faults.setdefault(
+                row,
                 f"{path}, column {name}: it is not read as moles, and no other column gives the "
                 f"gels any {lacking[0]}. Give that in moles or as a molar ratio, under a heading "
-                "like Al2O3 or Na/Si. If it was not in the gel, add the word note to the heading"
+                "like Al2O3 or Na/Si. If it was not in the gel, add the word note to the heading",
             )
     for name in (name for name in columns.amounts if name in _OTHER_MEANINGS):
-        if (excess := routes[name] > routes[["Si", "P", "Ge"]].sum(axis=1)).any():
-            raise InputError(
-                f"{path}, row {excess.idxmax()}: the gel would have more of the element {name} "
-                "than of Si, P and Ge. Rename that column, to its oxide if it is the element"
+        for row in gels.index[gels[name] > gels[["Si", "P", "Ge"]].sum(axis=1)]:
+            columns.faults.setdefault(
+                row,
+                f"{path}, row {row}: the gel would have more of the element {name} "
+                "than of Si, P and Ge. Rename that column, to its oxide if it is the element",
             )
 
 

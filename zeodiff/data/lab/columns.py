@@ -3,18 +3,18 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from zeodiff.data.lab.headings import TEXT_ROLES, Heading, header_fit, headings_of
+from zeodiff.data.lab.headings import AIMS, TEXT_ROLES, Heading, headings_of
 from zeodiff.data.lab.labels import Term
-from zeodiff.data.routes import AMOUNT_UNITS_MOL, CONDITION_UNITS
+from zeodiff.data.lab.products import result_column
+from zeodiff.data.units import AMOUNT_UNITS_MOL, CONDITION_UNITS
 from zeodiff.errors import InputError
 from zeodiff.tables import numbers
 from zeodiff.tables.cells import fold_name, is_nothing, is_unknown, starts_as_number
-from zeodiff.tables.layout import find_layout
+from zeodiff.tables.layout import Layout
 from zeodiff.tables.typed_numbers import NO_UNIT, stated_units
 
 # Beyond ZeoSyn's 500 °C and 14,496 h, and short of any date that is shown as a number.
@@ -37,12 +37,14 @@ class LabColumns:
     table: pd.DataFrame
     headings: dict[str, Heading]
     texts: dict[str, str] = field(default_factory=dict)  # by role
+    faults: dict[int, str] = field(default_factory=dict)  # the first in each row that has one
     conditions: dict[str, str] = field(default_factory=dict)
     amounts: dict[str, Amount] = field(default_factory=dict)
+    handling: dict[str, str] = field(default_factory=dict)  # "ageing" or "stirring", by name
 
     @property
     def unused(self) -> list[str]:
-        used = {*self.texts.values(), *self.conditions.values(), *self.amounts}
+        used = {*self.texts.values(), *self.conditions.values(), *self.amounts, *self.handling}
         return [
             name
             for name, heading in self.headings.items()
@@ -58,14 +60,16 @@ class LabColumns:
 
     def amount_values(self, name: str, rows: list[int]) -> pd.Series:
         amount = self.amounts[name]
-        values = numbers(self.table, name, {":1": 1.0} if amount.bottom else None, rows)
+        values = numbers(
+            self.table, name, {":1": 1.0} if amount.bottom else None, rows, self.faults
+        )
         is_date = values.between(*_DATES_AS_NUMBERS) & (values % 1 == 0) & (values % 100 != 0)
         self._refuse(name, values, {"looks like a date that is shown as a number": is_date})
         return values * AMOUNT_UNITS_MOL.get(amount.unit, 1.0)
 
     def condition_values(self, condition: str, rows: list[int]) -> pd.Series:
         name, units = self.conditions[condition], CONDITION_UNITS[condition]
-        values = numbers(self.table, name, units, rows)
+        values = numbers(self.table, name, units, rows, self.faults)
         problems = {
             f"cannot be the {condition}; leave the cell empty if it is not known": values <= 0,
             f"is too high for the {condition}; was it a date, or two values?": (
@@ -73,7 +77,7 @@ class LabColumns:
             ),
         }
         if not stated_units(self.table, name):
-            bare = numbers(self.table, name, dict.fromkeys(units, np.nan), rows).notna()
+            bare = numbers(self.table, name, dict.fromkeys(units, np.nan), rows, {}).notna()
             if condition == "time_h":
                 problems["could be hours or days; head the column time_h or time_d"] = bare
             else:
@@ -83,18 +87,19 @@ class LabColumns:
 
     def _refuse(self, name: str, values: pd.Series, problems: dict[str, pd.Series]) -> None:
         for problem, where in problems.items():
-            if where.any():
-                row = where.idxmax()
+            for row in where.index[where]:
                 place = f"{self.table.attrs['path']}, row {row}, column {name}"
-                raise InputError(f"{place}: {values[row]:g} {problem}")
+                self.faults.setdefault(row, f"{place}: {values[row]:g} {problem}")
 
 
-def read_columns(path: str | Path) -> LabColumns:
-    layout = find_layout(Path(path), header_fit)
+def read_columns(layout: Layout) -> LabColumns:
+    path = layout.body.attrs["path"]
     headings = _named(list(headings_of(layout)))
     found = LabColumns(layout.body.set_axis(list(headings), axis=1), headings)
     found.table.attrs["units"] = {}
     _find_texts(found, path)
+    if found.texts.get("product") in (None, *(n for n, h in headings.items() if h.word in AIMS)):
+        found.texts |= result_column(found.table, headings)
     amounts = {}
     for name in found.unused:
         if condition := headings[name].condition():
@@ -103,6 +108,8 @@ def read_columns(path: str | Path) -> LabColumns:
             found.table.attrs["units"][name] = condition[1]
         elif (amount := headings[name].amount()) and not _holds_only_names(found, name):
             amounts[name] = Amount(*amount)
+        elif step := headings[name].handling():
+            found.handling[name] = step
     found.amounts = _in_moles(amounts, has_formulas="gel" in found.texts)
     if amounts and not found.amounts and "gel" not in found.texts:
         name, weighed = next(iter(amounts.items()))
@@ -129,11 +136,11 @@ def _named(headings: list[Heading]) -> dict[str, Heading]:
     return named
 
 
-def _twice(path: str | Path, what: str, first: str, second: str) -> InputError:
+def _twice(path: str, what: str, first: str, second: str) -> InputError:
     return InputError(f"{path} has two columns for {what}: {first} and {second}; rename one")
 
 
-def _find_texts(found: LabColumns, path: str | Path) -> None:
+def _find_texts(found: LabColumns, path: str) -> None:
     for role, spellings in TEXT_ROLES.items():
         for word in map(fold_name, spellings):
             names = [

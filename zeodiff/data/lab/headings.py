@@ -7,16 +7,17 @@ from dataclasses import dataclass
 
 from zeodiff.chemistry.gel import OTHER_METALS
 from zeodiff.data.lab.labels import Term, parse_term
-from zeodiff.data.routes import TEMPERATURE_UNITS_C, TIME_UNITS_H
-from zeodiff.tables.cells import fold_name, fold_unit, starts_as_number
+from zeodiff.data.units import TEMPERATURE_UNITS_C, TIME_UNITS_H
+from zeodiff.tables.cells import fold_name, fold_unit, is_unit, starts_as_number
 from zeodiff.tables.layout import Layout
 
+AIMS = ("framework", "zeolite")
 # Where a table has several, the first wins: beside `product`, `framework` was only the aim.
 TEXT_ROLES = {
     "product": (
         *("product", "products", "produkt", "product xrd", "product phase", "main phase"),
         *("phase", "phases", "phase xrd", "xrd phase", "xrd result", "result", "ergebnis"),
-        *("outcome", "xrd", "pxrd", "framework", "zeolite"),
+        *("outcome", "xrd", "pxrd", *AIMS),
     ),
     "osda": (
         *("osda", "osda1", "osda name", "osda type", "osda smiles", "smiles"),
@@ -28,7 +29,7 @@ TEXT_ROLES = {
     "id": ("id", "sample", "run", "experiment", "probe"),
     "doi": ("doi",),
     "precursors": ("precursors",),
-    "seed": ("seed", "seeds"),
+    "seed": ("seed", "seeds", "seed type", "seeded", "seeding", "impfkristalle"),
 }
 ANALYSIS = re.compile(r"(?i)produ[ck]t|\bsolid|result|analys|characteri|\b(icp|xrf|ed[sx]|nmr|tga)")
 
@@ -67,6 +68,12 @@ class Heading:
         """As it is compared with TEXT_ROLES."""
         return re.sub(r"[()\[\]:.]", "", fold_name(self.text))
 
+    @property
+    def any_unit(self) -> str:
+        """From the row under it, or its last word: h for `ageing_h` and for `Ageing (h)`."""
+        last = fold_unit(re.split(r"[\s_/(\[]+", self.text)[-1])
+        return self.unit or (last if is_unit(last) else "")
+
     def condition(self) -> tuple[str, list[str]] | None:
         """temperature_C or time_h, if it is the crystallisation's, and the units stated."""
         found = _CONDITION.fullmatch(unicodedata.normalize("NFKC", self.text.replace("º", "°")))
@@ -80,6 +87,14 @@ class Heading:
             stated = stated or ["h"]
         is_time = stated[0] in (*TIME_UNITS_H, "s") if stated else not found["temperature"]
         return "time_h" if is_time else "temperature_C", stated
+
+    def handling(self) -> str | None:
+        """Gives ageing or stirring, if the column records that of the gel."""
+        if re.search(r"(?i)(?<![a-z])(age?ing|aged|alterung)", f"{self.group} {self.text}"):
+            return "ageing"
+        is_stirring = re.match(r"(?i)stirr|rotat|agitat|tumbl|rpm|rühr", self.text)
+        is_duration = re.search(r"(?i)time|\b(h|min)\b", f"{self.text} {self.unit}")
+        return "stirring" if is_stirring and not is_duration else None
 
     def amount(self) -> tuple[Term, Term | None, str] | None:
         """A species of the gel, any other that it is divided by, and the unit if one is stated."""

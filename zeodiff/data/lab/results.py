@@ -1,160 +1,162 @@
-"""A lab's own syntheses, as routes like ZeoSyn's."""
+"""Syntheses from a table of a lab's own making."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from zeodiff.chemistry.gel import CONDITIONS, GEL_COLUMNS
+from zeodiff.chemistry.gel import COMPONENTS, CONDITIONS
 from zeodiff.chemistry.names import osda_name
 from zeodiff.chemistry.oxides import is_phosphate
+from zeodiff.data.handling import handling_table
 from zeodiff.data.lab.checks import check_columns, check_gels
-from zeodiff.data.lab.columns import Amount, LabColumns, read_columns
+from zeodiff.data.lab.columns import Amount, LabColumns
 from zeodiff.data.lab.equations import Statement
 from zeodiff.data.lab.formulas import formula_statements
 from zeodiff.data.lab.gels import OSDA_ROLES, lab_gel
 from zeodiff.data.lab.headings import TEXT_ROLES
-from zeodiff.data.lab.phases import framework_codes
-from zeodiff.data.routes import Routes
+from zeodiff.data.lab.products import denials
+from zeodiff.data.lab.template import is_example
+from zeodiff.data.outcomes import Outcome, outcome_table, typed_outcome
 from zeodiff.errors import InputError
-from zeodiff.storage.cache import file_sha256
 from zeodiff.tables import texts
 from zeodiff.tables.cells import is_nothing, is_unknown
 
 MAX_LAB_ROWS = 50_000
+NOTE = "a note, with no gel, temperature or time"
 _MAX_FAULTS_SHOWN = 5
 _OSDA_COLUMNS = dict(zip(OSDA_ROLES, ("osda", "osda2", "osda3"), strict=True))
+_OSDA_LABELS = [name + end for name in _OSDA_COLUMNS.values() for end in ("", "_name")]
 _NONE = ("0", "0.0", "no", "without", "free", "kein", "keine", "keins", "ohne")
 
-Result = TypeVar("Result")
 
+def read_lab_table(columns: LabColumns, needs_product: bool) -> pd.DataFrame:
+    """Every row, with the column `left_out`: why it cannot be used, or "".
 
-@dataclass(frozen=True)
-class LabResults:
-    routes: Routes
-    gel_columns: tuple[str, ...]
-    ignored_columns: tuple[str, ...]
-
-    def report(self) -> str:
-        lines = [self.routes.report(), f"Gel read from: {', '.join(self.gel_columns)}"]
-        gaps = self.routes.table[list(GEL_COLUMNS)].isna().sum()
-        if gaps.any():
-            counts = ", ".join(f"{name} in {rows}" for name, rows in gaps[gaps > 0].items())
-            lines.append(f"Routes with no value, which is then not learnt or scored: {counts}")
-        if self.ignored_columns:
-            lines.append(f"Columns not used: {', '.join(self.ignored_columns)}")
-        return "\n".join(lines)
-
-
-def read_lab_results(path: str | Path) -> LabResults:
-    """Read a CSV or workbook of oxides, atoms, ratios or written formulas.
-
-    Syntheses that gave no zeolite are counted and left out. A row that cannot be read is an error.
+    A row that cannot be read is an error if it gave a framework, or if it awaits its product and
+    none is needed. Notes on failures are often sketchy, so those are left out with their cause.
     """
-    columns = read_columns(path)
+    path = columns.table.attrs["path"]
     if len(columns.table) > MAX_LAB_ROWS:
         raise InputError(f"{path} is over the limit of {MAX_LAB_ROWS:,} syntheses")
-    check_columns(columns)
+    check_columns(columns, needs_product)
     typed = _typed_texts(columns)
-    reasons = _reasons_to_leave_out(columns, typed, path)
-    rows = [row for row in typed if not reasons[row]]
-    left_out = Counter(filter(None, reasons.values()))
-    if not rows:
-        counts = "".join(f"; {count} left out as {why}" for why, count in left_out.items())
-        raise InputError(f"{path} has no synthesis that gave a zeolite{counts}")
-    conditions = {name: columns.condition_values(name, rows) for name in CONDITIONS}
-    values = {name: columns.amount_values(name, rows).to_dict() for name in columns.amounts}
-
-    def route(row: int) -> dict[str, Any]:
-        statements = formula_statements(typed[row]["gel"]) if typed[row]["gel"] else []
-        statements += [
-            Statement(name, amount.top, amount.bottom, values[name][row])
-            for name, amount in columns.amounts.items()
-            if not np.isnan(values[name][row])
-        ]
-        if not statements:
-            raise InputError("the gel is empty; repeat it in every row, or merge the cells")
-        return _route(typed[row], statements)
-
-    table = pd.DataFrame(list(_each_row(route, rows, path).values()), rows).assign(**conditions)
-    table = table.astype({name: float if name in GEL_COLUMNS else object for name in table})
-    check_gels(columns, table)
+    left_out = _reasons_to_leave_out(columns, typed)
+    outcomes = _outcomes(columns, left_out)
+    rows = [row for row in typed.index if row not in left_out]
+    gels = _gels(columns, typed.loc[rows])
+    check_gels(columns, gels)
+    vital = ("framework",) if needs_product else ("framework", "pending")
+    _raise_together({r: f for r, f in columns.faults.items() if outcomes[r].kind in vital})
+    left_out |= {row: fault.removeprefix(f"{path}, ") for row, fault in columns.faults.items()}
     # ZeoSyn's convention, which the models have learnt.
-    table.loc[(table["F"] > 0) | is_phosphate(table), "OH"] = 0.0
-    source = {"file": Path(path).name, "sha256": file_sha256(path), "routes": len(table)}
-    routes = Routes(table, dict(left_out), source)
-    return LabResults(routes, tuple(columns.gel_names), tuple(columns.unused))
+    gels.loc[(gels["F"] > 0) | is_phosphate(gels), "OH"] = 0.0
+    labels = typed[["id", "precursors", "seed", "product"]].assign(doi=typed["doi"].str.lower())
+    steps = [_noted(columns, step) for step in ("ageing", "stirring")]
+    parts = [labels, gels, outcome_table(outcomes), handling_table(typed["seed"], *steps)]
+    table = pd.concat([part.reindex(typed.index) for part in parts], axis=1)
+    return table.assign(year="", is_own=True, left_out=[left_out.get(r, "") for r in table.index])
 
 
-def _each_row(
-    read: Callable[[int], Result], rows: Iterable[int], path: str | Path
-) -> dict[int, Result]:
-    """The first few faults are raised together."""
-    results, faults = {}, []
-    for row in rows:
-        try:
-            results[row] = read(row)
-        except InputError as error:
-            faults.append(f"{path}, row {row}: {error}")
-            if len(faults) == _MAX_FAULTS_SHOWN:
-                break
+def _raise_together(faults: dict[int, str]) -> None:
     if faults:
-        raise InputError("\n".join(faults))
-    return results
+        messages = list(dict.fromkeys(faults[row] for row in sorted(faults)))
+        raise InputError("\n".join(messages[:_MAX_FAULTS_SHOWN]))
 
 
-def _typed_texts(columns: LabColumns) -> dict[int, dict[str, str]]:
-    """By row, then by role."""
-    by_role = {
-        role: texts(columns.table, columns.texts.get(role, "")).map(
+def _typed_texts(columns: LabColumns) -> pd.DataFrame:
+    """A column for each role."""
+    by_role = {role: texts(columns.table, columns.texts.get(role, "")) for role in TEXT_ROLES}
+    for role in by_role.keys() - {"id", "product"}:
+        by_role[role] = by_role[role].map(
             lambda text: "" if is_nothing(text) or text.lower() in _NONE else text
         )
-        for role in TEXT_ROLES
-    }
-    return pd.DataFrame(by_role, dtype=object).to_dict("index")
+    return pd.DataFrame(by_role, dtype=object)
 
 
-def _reasons_to_leave_out(
-    columns: LabColumns, typed: dict[int, dict[str, str]], path: str | Path
-) -> dict[int, str]:
-    """Empty for a row to keep. Only those rows' numbers are then read."""
+def _reasons_to_leave_out(columns: LabColumns, typed: pd.DataFrame) -> dict[int, str]:
     table = columns.table
-    is_note = table[[*columns.gel_names, *columns.conditions.values()]].isna().all(axis=1).to_dict()
     needed = [name for name, amount in columns.amounts.items() if not _may_be_unknown(amount)]
     needed += [
         columns.texts[role] for role in ("gel", *_OSDA_COLUMNS.values()) if role in columns.texts
     ]
-    has_gap = table[needed].map(is_unknown).any(axis=1).to_dict()
-
-    def reason(row: int) -> str:
-        if is_note[row]:
-            return "a note, with no gel, temperature or time"
-        if typed[row]["id"].lower().startswith("example"):
-            return "an example from the template"
-        if not framework_codes(typed[row]["product"]):
-            return "no zeolite as the main product"
-        return "a part of the gel marked as unknown" if has_gap[row] else ""
-
-    return _each_row(reason, typed, path)
+    reasons = {}
+    for name in reversed(needed):
+        gaps = [row for row, cell in table[name].items() if is_unknown(cell)]
+        reasons |= dict.fromkeys(gaps, f"a part of the gel marked as unknown ({name})")
+    for row in (row for row, name in typed["id"].items() if name.lower().startswith("example")):
+        if is_example(table.loc[row].to_dict()):
+            reasons[row] = "an example from the template"
+    is_note = table[[*columns.gel_names, *columns.conditions.values()]].isna().all(axis=1)
+    return reasons | dict.fromkeys(table.index[is_note], NOTE)
 
 
 def _may_be_unknown(amount: Amount) -> bool:
-    """Routes can hold a gap for water and for a named OSDA's amount, and for nothing else."""
+    """A gel can hold a gap for water and for a named OSDA's amount, and for nothing else."""
     return all(species.name in ("H2O", "OH", *OSDA_ROLES) for species in amount.top)
 
 
-def _route(typed: dict[str, str], statements: list[Statement]) -> dict[str, Any]:
-    gel = lab_gel(statements, [typed[column] for column in _OSDA_COLUMNS.values()])
-    codes = [*framework_codes(typed["product"]), "", ""]
-    route: dict[str, Any] = dict(
-        zip(("framework", "framework2", "framework3"), codes, strict=False)
-    )
+def _outcomes(columns: LabColumns, left_out: dict[int, str]) -> dict[int, Outcome]:
+    path, outcomes, faults = columns.table.attrs["path"], {}, {}
+    products = texts(columns.table, columns.texts.get("product", ""))
+    for row, product in products.items():
+        try:
+            outcomes[row] = Outcome("") if row in left_out else typed_outcome(product)
+        except InputError as error:
+            faults[row] = f"{path}, row {row}: {error}"
+            if len(faults) == _MAX_FAULTS_SHOWN:
+                break
+    _raise_together(faults)
+    for row, denial in denials(columns.table, columns.headings, columns.unused):
+        if outcomes[row].kind == "framework" and len(outcomes[row].phases) == 1:
+            faults[row] = (
+                f"{path}, row {row}: the product is {products[row][:40]!r}, but {denial}. "
+                "Write what came out, and not what was wanted, in a column headed product"
+            )
+    _raise_together(faults)
+    return outcomes
+
+
+def _gels(columns: LabColumns, typed: pd.DataFrame) -> pd.DataFrame:
+    """The gels, OSDAs and conditions of the rows that can be read. Faults go to `columns`."""
+    rows, gels = list(typed.index), {}
+    conditions = {name: columns.condition_values(name, rows) for name in CONDITIONS}
+    values = {name: columns.amount_values(name, rows).to_dict() for name in columns.amounts}
+    for row, cells in typed.to_dict("index").items():
+        if row in columns.faults:
+            continue
+        try:
+            statements = formula_statements(cells["gel"]) if cells["gel"] else []
+            statements += [
+                Statement(name, amount.top, amount.bottom, values[name][row])
+                for name, amount in columns.amounts.items()
+                if not np.isnan(values[name][row])
+            ]
+            gels[row] = _gel(cells, statements)
+        except InputError as error:
+            columns.faults[row] = f"{columns.table.attrs['path']}, row {row}: {error}"
+    table = pd.DataFrame(list(gels.values()), list(gels), [*_OSDA_LABELS, *COMPONENTS])
+    table = table.astype(dict.fromkeys(_OSDA_LABELS, object) | dict.fromkeys(COMPONENTS, float))
+    return table.assign(**{name: found.loc[table.index] for name, found in conditions.items()})
+
+
+def _gel(cells: dict[str, str], statements: list[Statement]) -> dict[str, Any]:
+    if not statements:
+        raise InputError("the gel is empty; repeat it in every row, or merge the cells")
+    gel = lab_gel(statements, [cells[column] for column in _OSDA_COLUMNS.values()])
+    labels: dict[str, Any] = {}
     for role, column in _OSDA_COLUMNS.items():
         key = gel.osdas[role].key if role in gel.osdas else ""
-        route |= {column: key, f"{column}_name": osda_name(key) or ""}
-    route |= {name: typed[name] for name in ("doi", "precursors", "seed", "product")}
-    return route | {"doi": typed["doi"].lower(), "year": ""} | gel.per_t
+        labels |= {column: key, f"{column}_name": osda_name(key) or ""}
+    return labels | gel.per_t
+
+
+def _noted(columns: LabColumns, step: str) -> pd.Series:
+    """All that the table says of ageing or stirring, each bare number with its column's unit."""
+    noted = [""] * len(columns.table)
+    for name in (name for name, held in columns.handling.items() if held == step):
+        unit = columns.headings[name].any_unit or ("rpm" if step == "stirring" else "")
+        for place, text in enumerate(texts(columns.table, name)):
+            if text.lower() == "none" or not is_nothing(text):
+                noted[place] += f" {text} {unit}" if text[-1].isdigit() else f" {text}"
+    return pd.Series([text.strip() for text in noted], columns.table.index, dtype=object)

@@ -1,13 +1,15 @@
 """A table for a lab to fill in, in whichever way it writes its gels."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from zeodiff.errors import InputError
+from zeodiff.tables.cells import as_text, fold_name
 from zeodiff.tables.writer import write_table_to_edit
 
-_EXAMPLES = {
+_EXAMPLES: dict[str, list] = {
     "id": ["example 1", "example 2", "example 3", "example 4"],
     "product": ["SSZ-13", "SAPO-34", "*BEA", "amorphous"],
     "osda": ["TMAdaOH", "triethylamine", "CC[N+](CC)(CC)CC", "none"],
@@ -50,3 +52,24 @@ def write_template(path: str | Path, style: str = "oxides") -> None:
         raise InputError(f"the style is {style!r}; choose from {', '.join(STYLES)}")
     notes = {name: [""] * 4 for name in ("precursors", "seed", "notes")}
     write_table_to_edit(pd.DataFrame(_EXAMPLES | STYLES[style] | notes, dtype=object), path)
+
+
+def is_example(cells: Mapping[str, object]) -> bool:
+    """Whether a row, by heading, is one of the template's as it was written."""
+    typed = {fold_name(name): as_text(cell).casefold() for name, cell in cells.items()}
+    if typed.get("id") not in _EXAMPLES["id"]:
+        return False
+    place = _EXAMPLES["id"].index(typed["id"])
+    style = max(STYLES.values(), key=lambda style: sum(fold_name(n) in typed for n in style))
+    return all(
+        _is_same(typed[fold_name(name)], values[place])
+        for name, values in (_EXAMPLES | style).items()
+        if fold_name(name) in typed
+    )
+
+
+def _is_same(typed: str, value: object) -> bool:
+    try:
+        return float(typed.replace(",", ".") or 0) == (value or 0)
+    except ValueError:
+        return typed == as_text(value).casefold()

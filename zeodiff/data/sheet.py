@@ -1,0 +1,158 @@
+"""Syntheses in ZeoSyn's columns."""
+
+import numpy as np
+import pandas as pd
+
+from zeodiff.chemistry.codes import canonical_code
+from zeodiff.chemistry.gel import COMPONENTS, ELEMENTS, T_ATOMS, per_t_atom
+from zeodiff.chemistry.osda import osda_key
+from zeodiff.chemistry.oxides import OXIDES
+from zeodiff.data.handling import handling_table
+from zeodiff.data.outcomes import coded_outcome, outcome_table, typed_outcome
+from zeodiff.data.units import AMOUNT_UNITS_MOL, TEMPERATURE_UNITS_C, TIME_UNITS_H
+from zeodiff.errors import InputError, naming
+from zeodiff.tables import numbers, texts
+from zeodiff.tables.cells import is_nothing, is_unknown
+from zeodiff.tables.layout import Layout
+from zeodiff.tables.reader import Header
+from zeodiff.tables.typed_numbers import stated_units
+
+SHEET_NAMES = {name: name for name in COMPONENTS} | {"SDA": "sda1", "SDA2": "sda2", "SDA3": "sda3"}
+_NEEDED = (*ELEMENTS, "F")  # an unknown amount of water or OSDA is masked instead
+OSDA_SLOTS = (("osda", "SDA", "osda1"), ("osda2", "SDA2", "osda2"), ("osda3", "SDA3", "osda3"))
+TEXTS = {"doi": "doi", "precursors": "precursors", "seed": "Seed_type", "product": "product1"}
+_REQUIRED = ("osda1 smiles", "cryst_temp", "cryst_time")
+_CODES = ("Code1", "Code2", "Code3")
+_PRODUCTS = ("product1", "product2", "product3")
+_KNOWN = (
+    *SHEET_NAMES.values(),
+    *TEXTS.values(),
+    *("osda1", "osda2", "osda3", "osda2 smiles", "osda3 smiles", *_CODES, "year"),
+)
+_DETAILS = ("id", "seed", "aging_time", "aging_temp", "rotation", "product", *_PRODUCTS)
+# These would be passed over, and HF taken for hafnium.
+_NOT_ATOMS = {oxide: element for element, oxide in OXIDES.items()}
+_NOT_ATOMS |= {"HF": "F", "NH4F": "F", "NaOH": "Na", "KOH": "K"}
+# With this much organic, it is the solvent (an ionic liquid, mostly), and no water is credible.
+_BULK_ORGANIC_PER_T = 2.0
+HEADER = Header(_REQUIRED, (*_NOT_ATOMS, *_KNOWN, *_DETAILS))
+
+
+def is_sheet(headings: list[str]) -> bool:
+    """Whether a header is ZeoSyn's, and not one of a lab's own making."""
+    names = set(HEADER.names(headings))
+    return "Code1" in names or names.issuperset(_REQUIRED)
+
+
+def read_sheet(layout: Layout, needs_product: bool) -> pd.DataFrame:
+    """Every row, with the column `left_out`: why its gel cannot be used, or ""."""
+    path = layout.body.attrs["path"]
+    HEADER.check(layout.headings, path)
+    sheet = HEADER.table(layout)
+    if "product1" not in sheet:
+        sheet = sheet.rename(columns={"product": "product1"})
+    if needs_product and "Code1" not in sheet and "product1" not in sheet:
+        raise InputError(f"{path} has no column Code1, for the product's framework")
+    sheet = sheet[sheet.filter(items=[*_REQUIRED, *_KNOWN]).notna().any(axis=1)]  # spacer rows
+    amounts = _amounts(sheet)
+    amounts["temperature_C"] = numbers(sheet, "cryst_temp", TEMPERATURE_UNITS_C)
+    amounts["time_h"] = numbers(sheet, "cryst_time", TIME_UNITS_H)
+    gels, labels = per_t_atom(amounts), _labels(sheet)
+
+    unreadable = labels[["osda", "osda2", "osda3"]].isna().any(axis=1)
+    labels = labels.fillna("")
+    faults = {
+        "a negative or infinite number": ((amounts < 0) | np.isinf(amounts)).any(axis=1),
+        "an amount marked as unknown": sheet.filter(items=_NEEDED).map(is_unknown).any(axis=1),
+        "no T atom": amounts.filter(items=T_ATOMS).sum(axis=1) == 0,
+        "an OSDA whose SMILES cannot be read": unreadable,
+        "an OSDA without a SMILES": (labels["osda"] == "")
+        & ((labels["osda_name"] != "") | (gels["SDA"] > 0)),
+    }
+    left_out = np.select([np.asarray(rows, bool) for rows in faults.values()], list(faults), "")
+    parts = [labels, _without_unreported(gels, labels), _outcomes(sheet), _handling(sheet)]
+    return pd.concat(parts, axis=1).assign(is_own=labels["doi"] == "", left_out=left_out)
+
+
+def _outcomes(sheet: pd.DataFrame) -> pd.DataFrame:
+    if "Code1" not in sheet:
+        typed = {}
+        for row, product in _text(sheet, "product1").items():
+            with naming(f"{sheet.attrs['path']}, row {row}"):
+                typed[row] = typed_outcome(product)
+        return outcome_table(typed)
+    codes = pd.DataFrame({name: _text(sheet, name).str.rstrip(".") for name in _CODES})
+    products = zip(*(_text(sheet, name) for name in _PRODUCTS), strict=True)
+    outcomes = map(coded_outcome, codes.itertuples(index=False, name=None), products)
+    table = outcome_table(dict(zip(sheet.index, outcomes, strict=True)))
+    # Further frameworks are the sheet's own codes, each in its place.
+    for name, column in (("framework2", "Code2"), ("framework3", "Code3")):
+        table[name] = [canonical_code(code) or "" for code in codes[column]]
+    return table
+
+
+def _handling(sheet: pd.DataFrame) -> pd.DataFrame:
+    def with_unit(column: str, usual: str) -> pd.Series:
+        unit = (*stated_units(sheet, column), usual)[0]
+        return _text(sheet, column).str.replace(r"(?<=\d)$", f" {unit}", regex=True)
+
+    ageing = with_unit("aging_time", "h") + " " + with_unit("aging_temp", "°C")
+    seeds = _text(sheet, "Seed_type") + _text(sheet, "seed")
+    return handling_table(seeds, ageing.str.strip(), with_unit("rotation", "rpm"))
+
+
+def _amounts(sheet: pd.DataFrame) -> pd.DataFrame:
+    path, amounts = sheet.attrs["path"], {}
+    for name, typed in SHEET_NAMES.items():
+        if typed in sheet:
+            units = AMOUNT_UNITS_MOL if stated_units(sheet, typed) else None
+            amounts[name] = numbers(sheet, typed, units).fillna(0.0)
+    given = {SHEET_NAMES[name] for name, values in amounts.items() if values.any()}
+    is_scaled = any(AMOUNT_UNITS_MOL.get(u, 1) != 1 for c in given for u in stated_units(sheet, c))
+    if is_scaled and (bare := sorted(c for c in given if not stated_units(sheet, c))):
+        raise InputError(f"{path}, column {bare[0]}: it has no unit, and others are not in mol")
+    for label, atom in _NOT_ATOMS.items():
+        if label in sheet and atom not in given and numbers(sheet, label).any():
+            raise InputError(
+                f"{path}, column {label}: ZeoSyn's columns count atoms, under the heading {atom}. "
+                "For oxides and compounds, head the table as a lab's: product, osda, time_h"
+            )
+    return pd.DataFrame(amounts, index=sheet.index)
+
+
+def _text(sheet: pd.DataFrame, column: str) -> pd.Series:
+    typed = texts(sheet, column).map(lambda text: text.removesuffix(".0"))  # 0.0, or 2019.0
+    return typed.mask(typed.map(is_nothing).astype(bool) | (typed == "0"), "").astype(str)
+
+
+def _key_or_none(smiles: str) -> str | None:
+    try:
+        return osda_key(smiles.strip("{}"))  # the sheet has a few in braces
+    except InputError:
+        return None
+
+
+def _labels(sheet: pd.DataFrame) -> pd.DataFrame:
+    labels = {}
+    for name, _, column in OSDA_SLOTS:
+        smiles = _text(sheet, f"{column} smiles")
+        labels[name] = smiles.map({typed: _key_or_none(typed) for typed in smiles.unique()})
+        labels[f"{name}_name"] = _text(sheet, column)
+    labels |= {name: _text(sheet, column) for name, column in TEXTS.items()}
+    labels |= {name: _text(sheet, name) for name in ("id", "year")}
+    labels["doi"] = labels["doi"].str.lower()
+    return pd.DataFrame(labels, index=sheet.index).astype("object")
+
+
+def _without_unreported(gels: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+    """The sheet writes 0 for many values that a paper did not give."""
+    gels = gels.copy()
+    organic = gels[["SDA", "SDA2", "SDA3"]].sum(axis=1)
+    waterless = (gels["solvent"] > 0) | (organic >= _BULK_ORGANIC_PER_T)
+    gels.loc[(gels["H2O"] == 0) & ~waterless, "H2O"] = np.nan
+    for condition in ("temperature_C", "time_h"):
+        gels.loc[gels[condition] == 0, condition] = np.nan
+    for name, amount, _ in OSDA_SLOTS:
+        named = (labels[name] != "") | (labels[f"{name}_name"] != "")
+        gels.loc[named & (gels[amount] == 0), amount] = np.nan
+    return gels
