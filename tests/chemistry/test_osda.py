@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rdkit import Chem
+from rdkit.Chem import Descriptors
 
 from zeodiff.chemistry import osda_conformers
 from zeodiff.chemistry.osda import osda_key
@@ -15,6 +16,15 @@ TPA = "CCC[N+](CCC)(CCC)CCC"
 TMADA = "C[N+](C)(C)C12CC3CC(CC(C3)C1)C2"
 KRYPTOFIX = "C1COCCOCCN2CCOCCOCCN1CCOCCOCC2"
 COBALTOCENIUM = "[Co+3].[cH-]1cccc1.[cH-]1cccc1"
+BETAINE = "C[N+](C)(C)CC(=O)[O-]"
+PORPHYRIN = (
+    "CC[n+]1ccc(-c2c3nc(c(-c4cc[n+](CC)cc4)c4ccc([nH]4)c(-c4cc[n+](CC)cc4)c4nc("
+    "c(-c5cc[n+](CC)cc5)c5ccc2[nH]5)C=C4)C=C3)cc1"
+)
+PUBLISHED_PORPHYRIN = (
+    "C[N+]1=CC=C(C=C1)C2=C3C=CC(=C(C4=NC(=C(C5=CC=C(N5)C(=C6C=CC2=N6)C7=CC=[N+](C=C7)C)"
+    "C8=CC=[N+](C=C8)C)C=C4)C9=CC=[N+](C=C9)C)N3"
+)
 
 SPELLINGS = [
     [TMA, f" {TMA}\n", f"{TMA}.[OH-].O.O.O.O.O", f"{TMA}.{TMA}.[O-]S(=O)(=O)[O-]"],
@@ -28,6 +38,24 @@ SPELLINGS = [
     [COBALTOCENIUM, f"{COBALTOCENIUM}.[OH-]", "C1=CC(C=C1)[Co+]C1C=CC=C1"],
     ["NCCN.NCCN.[Ni+2]", "[Ni+2].NCCN.[Cl-].NCCN.[Cl-]"],
     ["CCN.C1COCCN1", "N1CCOCC1.NCC"],
+    [BETAINE, "C[N+](C)(C)CC(=O)O.[Cl-]", f"{BETAINE}.Cl", f"{BETAINE}.[Na+].[Cl-]"],
+    ["C[n+]1ccn(CCCS(=O)(=O)[O-])c1", "Cn1cc[n+](CCCS(=O)(=O)O)c1.OS(=O)(=O)[O-]"],
+    ["C[N+](C)(CC(=O)[O-])CCC(=O)O", "C[N+](C)(CC(=O)O)CCC(=O)[O-]"],
+    ["CCN(CC)CC", "CCN(CC)CC.CC(=O)O", "CCN(CC)CC.CC(=O)[O-].[H+]", "CC[NH+](CC)CC.CC(=O)[O-]"],
+    ["c1ccncc1.Cc1ccc(cc1)S(=O)(=O)O", "c1ccncc1.OCl(=O)(=O)=O", "c1cc[nH+]cc1.F[B-](F)(F)F"],
+    ["NCC(=O)O", "NCC(=O)O.OC(=O)C(=O)O", "[NH3+]CC(=O)[O-]", "[NH3+]CC(=O)O.[O-]C(=O)C(=O)O"],
+    ["C[N+](C)(C)CCO.[OH-].NCC(=O)O", "C[N+](C)(C)CCO.NCC(=O)[O-]"],
+    ["Cn1ccnc1", "Cn1cc[nH+]c1", "C[n+]1cc[nH]c1.[Cl-]"],
+    ["C1CCC2=NCCCN2CC1", "C1CCC2=[N+](CC1)CCCN2"],
+    ["C[n+]1ccc(N)cc1"],
+    ["CN(C)c1ccc(cc1)[C+](C)C", "C[N+](C)=C1C=CC(C=C1)=C(C)C"],
+    ["Cc1[cH+]ccccc1", "C[c+]1cccccc1"],
+    [f"{BETAINE}.CCN"],
+    ["CC(=O)O.CCO"],
+    [PORPHYRIN],
+    [PUBLISHED_PORPHYRIN],
+    # More forms than are tried.
+    ["C" + "[n+]1ccn(c1)CC" * 10, "C" + "[n+]1ccn(c1)CCn1cc[n+](c1)CC" * 5],
 ]
 
 
@@ -52,7 +80,32 @@ def test_different_osdas_keep_different_keys():
     others = ["", "NCCN", "NCCN.[Ni+2]", "CCN"]
     everything = [spellings[0] for spellings in SPELLINGS] + others
     assert len(set(map(osda_key, everything))) == len(everything)
-    assert osda_key(TMADA) == TMADA
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        TMADA,
+        BETAINE,
+        "C[n+]1ccc(N)cc1",
+        "Cc1ccccc1C[n+]1ccn(C)c1",
+        "CN(C)c1ccc2cc3ccc(=[N+](C)C)cc-3oc2c1",
+        "CC(=O)O.N",
+    ],
+)
+def test_keys_in_released_model_files_keep_their_spelling(key):
+    assert osda_key(key) == key
+
+
+@pytest.mark.parametrize(
+    ("smiles", "charge"),
+    [(PORPHYRIN, 4), (PUBLISHED_PORPHYRIN, 4), ("C[N+](C)=" + "CC=" * 40 + "CN(C)C", 1)],
+    ids=["porphyrin", "published porphyrin", "long cyanine"],
+)
+def test_a_large_conjugated_cation_is_described(smiles, charge):
+    described = shape(smiles)
+    assert described.charge == charge
+    assert described.mass_g_mol == pytest.approx(Descriptors.MolWt(Chem.MolFromSmiles(smiles)))
 
 
 @pytest.mark.parametrize(
@@ -66,6 +119,9 @@ def test_different_osdas_keep_different_keys():
         ("CCN\N{EN DASH}", "not a valid SMILES"),
         ("[Na+].[OH-]", "inorganic"),
         ("C" * 401, "limit is 400"),
+        ("C1CC1" * 61, "61 rings"),
+        ("[Cu+2]" + ".NCCN" * 20, "21 molecules"),
+        ("c1cc2ccc1" + "c1ccc(cc1)" * 22 + "c1ccc2cc1", "loop of too many rings"),
         ("C" * 10**6, "limit is 4,000"),
     ],
     ids=lambda text: text[:12],

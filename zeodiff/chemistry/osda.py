@@ -5,17 +5,20 @@ from functools import lru_cache
 from rdkit import Chem, rdBase
 from rdkit.Chem.MolStandardize import rdMolStandardize
 
+from zeodiff.chemistry import osda_salts
+from zeodiff.chemistry.osda_resonance import resonance_forms
 from zeodiff.errors import InputError
 
 MAX_HEAVY_ATOMS = 400
 MAX_SMILES_LENGTH = 4000
-_MAX_RESONANCE_FORMS = 256
+MAX_RINGS = 60
+MAX_MOLECULES = 20
+# A loop of n small rings can be walked in 2^n ways, and RDKit takes each for a ring.
+_MAX_RING_PATHS = 2000
+_MAX_AZOLE_ATOMS = 30
 
 _NON_METALS = frozenset({1, 5, 6, 7, 8, 9, 14, 15, 16, 17, 33, 34, 35, 51, 52, 53})
-_ALKALIS_AND_HYDROGEN = frozenset({1, 3, 11, 19, 37, 55})
-# Water of crystallisation, and the acid of an amine salt drawn as a neutral molecule.
-_SOLVATES = frozenset({"O", "F", "Cl", "Br", "I", "O=S(=O)(O)O", "O=P(O)(O)O", "O=[N+]([O-])O"})
-_CONJUGATED_CATION = Chem.MolFromSmarts("[+;$(a),$(*=*)]")
+_PROTON = Chem.MolFromSmarts("[+;!#6;!H0]")
 _MOBILE_AZOLE_HYDROGEN = Chem.MolFromSmarts("[nH;$(n:[nX2]),$(n:a:[nX2])]")
 
 
@@ -25,24 +28,49 @@ def osda_key(smiles: str) -> str:
 
     Stereochemistry, isotopes, counter-ions, water of crystallisation, protonation and the place
     where a delocalised charge is drawn make no difference. A key is its own key.
+
+    Parameters
+    ----------
+    smiles
+        A molecule, a salt, a mixture or a metal complex.
+
+    Examples
+    --------
+    >>> osda_key("CC[NH+](CC)CC.CC(=O)[O-]")
+    'CCN(CC)CC'
     """
     text = smiles.strip()
     if not text:
         return ""
     with rdBase.BlockLogs():
-        parts = _without_counter_ions(Chem.GetMolFrags(_parse(text), asMols=True))
-        if not parts:
+        try:
+            return _key(text)
+        except Chem.MolSanitizeException:
             raise InputError(
-                f"The OSDA {_quoted(text)} is only an inorganic ion, an acid or water. "
-                "Give the organic molecule, or no OSDA."
-            )
-        if any(map(is_metal, parts)):
-            # In a complex, the charges and the number of ligands are part of the identity.
-            spellings = [_spelling(part) for part in parts]
-        else:
-            uncharger = rdMolStandardize.Uncharger()
-            spellings = sorted({_spelling(uncharger.uncharge(part)) for part in parts})
-        return str(Chem.CanonSmiles(".".join(spellings), useChiral=0))
+                f"The OSDA {_quoted(text)} is not a valid SMILES: an aromatic ring cannot exist "
+                "as written. It may lack an [nH] or an [n+]."
+            ) from None
+
+
+def _key(text: str) -> str:
+    parts = osda_salts.without_counter_ions(Chem.GetMolFrags(_parse(text), asMols=True))
+    if all(map(is_metal, parts)):
+        raise InputError(
+            f"The OSDA {_quoted(text)} is only an inorganic ion, an acid or water. "
+            "Give the organic molecule, or no OSDA."
+        )
+    if len(parts) > MAX_MOLECULES:
+        raise InputError(f"The OSDA has {len(parts)} molecules; the limit is {MAX_MOLECULES}.")
+    if any(map(is_metal, parts)):
+        # In a complex, the charges and the number of ligands are part of the identity.
+        spellings = [Chem.MolToSmiles(_standard_form(part)) for part in parts]
+    else:
+        forms = osda_salts.without_salt_acids([_free_base(part) for part in parts])
+        spellings = sorted({Chem.MolToSmiles(osda_salts.as_inner_salt(form)) for form in forms})
+    whole = Chem.MolFromSmiles(".".join(spellings))
+    if whole is None:
+        raise InputError(f"The OSDA {_quoted(text)} has fused rings that RDKit cannot write.")
+    return str(Chem.MolToSmiles(whole, isomericSmiles=False))
 
 
 def is_metal(part: Chem.Mol) -> bool:
@@ -64,10 +92,7 @@ def _parse(text: str) -> Chem.Mol:
         raise InputError(f"{problem}: check its symbols, brackets and ring numbers.")
     if any(atom.GetAtomicNum() == 0 for atom in mol.GetAtoms()):
         raise InputError(f"{problem} of one molecule: it has a wildcard atom (*).")
-    if (size := mol.GetNumHeavyAtoms()) > MAX_HEAVY_ATOMS:
-        raise InputError(
-            f"The OSDA has {size} atoms other than hydrogen; the limit is {MAX_HEAVY_ATOMS}."
-        )
+    _check_size(mol)
     for atom in mol.GetAtoms():
         atom.SetIsotope(0)
         atom.SetAtomMapNum(0)
@@ -78,10 +103,20 @@ def _parse(text: str) -> Chem.Mol:
         symbol = mol.GetAtomWithIdx(error.cause.GetAtomIdx()).GetSymbol()
         hint = " Write a quaternary nitrogen as [N+]." if symbol == "N" else ""
         raise InputError(f"{problem}: one {symbol} atom has too many bonds.{hint}") from None
-    except Chem.MolSanitizeException:
+
+
+def _check_size(mol: Chem.Mol) -> None:
+    if (size := mol.GetNumHeavyAtoms()) > MAX_HEAVY_ATOMS:
         raise InputError(
-            f"{problem}: an aromatic ring cannot exist as written. It may lack an [nH] or an [n+]."
-        ) from None
+            f"The OSDA has {size} atoms other than hydrogen; the limit is {MAX_HEAVY_ATOMS}."
+        )
+    if (rings := mol.GetNumBonds() - mol.GetNumAtoms() + len(Chem.GetMolFrags(mol))) > MAX_RINGS:
+        raise InputError(f"The OSDA has {rings} rings; the limit is {MAX_RINGS}.")
+    if len(Chem.GetSymmSSSR(Chem.Mol(mol))) > _MAX_RING_PATHS:
+        raise InputError(
+            "The OSDA is a loop of too many rings: the limit is "
+            f"{_MAX_RING_PATHS:,} equally short ways around it."
+        )
 
 
 def _without_metal_bonds(mol: Chem.Mol) -> Chem.Mol:
@@ -105,38 +140,34 @@ def _without_metal_bonds(mol: Chem.Mol) -> Chem.Mol:
     return ions.GetMol()
 
 
-def _without_counter_ions(parts: tuple[Chem.Mol, ...]) -> list[Chem.Mol]:
-    def has_carbon(part: Chem.Mol) -> bool:
-        return any(atom.GetAtomicNum() == 6 for atom in part.GetAtoms())
+def _free_base(part: Chem.Mol) -> Chem.Mol:
+    """The standard form, without the protons of its salt, even if their charge is drawn afar."""
 
-    has_organic_cation = any(has_carbon(p) and Chem.GetFormalCharge(p) > 0 for p in parts)
+    def likelihood(form: Chem.Mol) -> tuple[int, int, int, str]:
+        # Methylimidazolium gives up its proton. An aminopyridinium does not: its ring is charged.
+        cations = [atom for atom in form.GetAtoms() if atom.GetFormalCharge() > 0]
+        in_rings = sum(atom.GetIsAromatic() for atom in cations)
+        protonated = sum(atom.GetTotalNumHs() > 0 for atom in cations)
+        return len(form.GetAromaticAtoms()), in_rings, protonated, Chem.MolToSmiles(form)
 
-    def is_counter_ion(part: Chem.Mol) -> bool:
-        if Chem.GetFormalCharge(part) < 0:
-            return has_organic_cation or not has_carbon(part)
-        if all(atom.GetAtomicNum() in _ALKALIS_AND_HYDROGEN for atom in part.GetAtoms()):
-            return True
-        return Chem.MolToSmiles(part) in _SOLVATES
-
-    kept = [part for part in parts if not is_counter_ion(part)]
-    return [] if all(map(is_metal, kept)) else kept
+    likeliest = max(resonance_forms(osda_salts.uncharged(part)), key=likelihood)
+    return _standard_form(osda_salts.uncharged(likeliest))
 
 
-def _spelling(part: Chem.Mol) -> str:
-    """The same SMILES wherever a delocalised charge, or an azole's hydrogen, was drawn."""
-    if part.GetNumAtoms() <= 30 and part.HasSubstructMatch(_MOBILE_AZOLE_HYDROGEN):
+def _standard_form(part: Chem.Mol) -> Chem.Mol:
+    """The same molecule wherever a delocalised charge, or an azole's hydrogen, was drawn."""
+    if part.GetNumAtoms() <= _MAX_AZOLE_ATOMS and part.HasSubstructMatch(_MOBILE_AZOLE_HYDROGEN):
         part = rdMolStandardize.CanonicalTautomer(part)
-    forms = [part]
-    if Chem.GetFormalCharge(part) > 0 and part.HasSubstructMatch(_CONJUGATED_CATION):
-        supplier = Chem.ResonanceMolSupplier(part, 0, _MAX_RESONANCE_FORMS)
-        redrawn = (Chem.MolFromSmiles(Chem.MolToSmiles(form)) for form in supplier if form)
-        forms += [form for form in redrawn if form]
 
-    def preference(form: Chem.Mol) -> tuple[int, int, str]:
-        charged = sum(atom.GetFormalCharge() != 0 for atom in form.GetAtoms())
-        return charged, -len(form.GetAromaticAtoms()), Chem.MolToSmiles(form)
+    def preference(form: Chem.Mol) -> tuple[bool, int, str]:
+        # A key with a proton on its charge would lose it when read again.
+        return (
+            form.HasSubstructMatch(_PROTON),
+            -len(form.GetAromaticAtoms()),
+            Chem.MolToSmiles(form),
+        )
 
-    return min(map(preference, forms))[-1]
+    return min(resonance_forms(part), key=preference)
 
 
 def _quoted(text: str) -> str:
