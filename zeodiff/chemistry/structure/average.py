@@ -7,7 +7,7 @@ from ase import Atoms
 
 from zeodiff.chemistry.structure.periodic import Pairs, merge_close
 
-FRAMEWORK_FORMERS = ("Si", "Al", "P", "Ge", "Ga", "B", "Be", "As")
+USUAL_T_ATOMS = ("Si", "Al", "P", "Ge", "Ga", "B", "Be", "As")
 NEVER_CATIONS = ("Si", "P", "Ge")
 # These may sit in the framework or beside it, so their surroundings decide.
 T_OR_CATION = (
@@ -49,7 +49,7 @@ class Disorder:
 
 def average_sites(atoms: Atoms, anion: str) -> AverageSites:
     symbols = np.array(atoms.get_chemical_symbols())
-    is_t = np.isin(symbols, FRAMEWORK_FORMERS + T_OR_CATION)
+    is_t = np.isin(symbols, USUAL_T_ATOMS + T_OR_CATION)
     is_water = atoms.arrays.get("hydrogens", np.zeros(len(atoms))) == 2
     chosen = is_t | (symbols == anion) & ~is_water
     shares = atoms.arrays.get("occupancy", np.ones(len(atoms)))[chosen]
@@ -68,7 +68,7 @@ def average_sites(atoms: Atoms, anion: str) -> AverageSites:
         occupancy,
         is_t=~holds(anion),
         # Extra-framework Al fills a part of its site.
-        is_former=is_never_cation | holds(*FRAMEWORK_FORMERS) & (occupancy >= FULL_OCCUPANCY),
+        is_former=is_never_cation | holds(*USUAL_T_ATOMS) & (occupancy >= FULL_OCCUPANCY),
         is_never_cation=is_never_cation,
         may_expand=~holds("Si", "P"),
     )

@@ -6,8 +6,8 @@ import numpy as np
 from ase import Atoms
 
 from zeodiff.chemistry.structure.average import (
-    FRAMEWORK_FORMERS,
     T_OR_CATION,
+    USUAL_T_ATOMS,
     AverageSites,
     average_sites,
     disorder_of,
@@ -34,7 +34,7 @@ def bare_framework(atoms: Atoms) -> Atoms:
     """
     check_crystal(atoms.cell.array, atoms.positions)
     elements = set(atoms.get_chemical_symbols())
-    has_t = not elements.isdisjoint(FRAMEWORK_FORMERS + T_OR_CATION)
+    has_t = not elements.isdisjoint(USUAL_T_ATOMS + T_OR_CATION)
     anions = [anion for anion in LONGEST_BOND_A if anion in elements]
     if not has_t or not anions:
         missing = "oxygen" if has_t else "T atom such as Si, Al or P"
