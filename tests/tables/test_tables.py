@@ -3,15 +3,16 @@ import json
 import math
 import zipfile
 
+import odfdo
 import openpyxl
 import pandas as pd
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
 from zeodiff.errors import InputError
-from zeodiff.tables import files as table_files
-from zeodiff.tables import numbers, read_table, write_table
+from zeodiff.tables import limits, numbers, read_table, write_table
 
 CLEAN = "name,amount\nbéta,0.5\nZSM-5,1200\n"
 VARIANTS = {
@@ -28,6 +29,8 @@ VARIANTS = {
     "fenced": f"```csv\n{CLEAN}```\n".encode(),
     "rough": "name,amount\nbéta,~0.5\nZSM-5,1200 ± 50\n".encode(),
     "trailing commas": "name,amount\nbéta,0.5,\nZSM-5,1200,\n".encode(),
+    "notes left off": "name,amount,note\nbéta,0.5,dry\nZSM-5,1200\n".encode(),
+    "a long note": 'name,amount,note\nbéta,0.5,"dry,\nwhite, fine"\nZSM-5,1200,\n'.encode(),
     "joined": "name,amount\nbéta,0.5\nname,amount\nZSM-5,1200\n".encode(),
 }
 
@@ -66,6 +69,16 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, variant):
         (b"name,amount (d)\n,mol\na,3\n", "heading says d, but the row under it says mol"),
         (CLEAN.encode("utf-16")[:-1], "not a readable table"),
         (b"name,amount\na,3 kg\n", "is not a number"),
+        (b"name,x,amount\na,1,2\nb,1\n", "row 3, column amount.*ends after 2 cells"),
+        (b"name,amount,note\na,40,\nb,4", "row 3: the line ends after 2 cells"),
+        (b"name,x,amount,y\na,0,02,5\n", "'02' looks like the end of a number"),
+        (b"name,amount,notes\na,1,dry\nb,0,5\n", "row 3: the number 5 stands under notes"),
+        (b"name,amount,x\na,0,5,\n", "row 2: 4 cells"),
+        (b'name,amount,note\na,1,dry\nb,2,"\nc,3,"\nd,4,\n', "row 3.*ditto"),
+        (b'note;name;amount\n";a;1\n;b;2\n";c;3\n', "row 2.*ditto"),
+        (b'name,x,y,amount,z\na,",",1,2\n', "row 2.*ditto"),
+        (b'name,amount,note\na,1,"\n', "ditto"),
+        (b'name,amount,x,note\na,1,,"big\nb,2,,3 by 4"\n', "row 2.*swallowed"),
     ],
 )
 def test_an_ambiguous_file_names_its_cause(tmp_path, content, cause):
@@ -97,7 +110,7 @@ def test_the_table_is_found_under_a_title_on_a_later_sheet(tmp_path):
     ("limit", "size"), [("MAX_TABLE_BYTES", 10), ("MAX_TABLE_ROWS", 1), ("MAX_TABLE_CELLS", 2)]
 )
 def test_limits(tmp_path, monkeypatch, limit, size):
-    monkeypatch.setattr(table_files, limit, size)
+    monkeypatch.setattr(limits, limit, size)
     with pytest.raises(InputError, match="over the limit"):
         read(tmp_path, CLEAN.encode())
 
@@ -193,27 +206,47 @@ def test_what_a_spreadsheet_made_of_a_number_is_refused(tmp_path, cell):
         numbers(read_table(tmp_path / "t.xlsx", ["amount"]), "amount")
 
 
-def test_a_cell_merged_down_in_ods_belongs_to_each_row(tmp_path):
-    def cell(text, more=""):
-        return f'<table:table-cell office:value-type="string" {more}><text:p>{text}</text:p></table:table-cell>'  # noqa: E501
+def test_merged_cells_and_shown_units_in_ods(tmp_path):
+    table = odfdo.Table("s")
+    table.set_values([["name", "amount"], ["a", 2], ["b", None], ["c", 3], ["d", None]], "C4")
+    table.set_cell("D5", odfdo.Cell(2, text="2.0 d"))
+    table.set_span("D5:D6")
+    book = odfdo.Document("spreadsheet")
+    book.body.clear()
+    book.body.append(table)
+    book.save(tmp_path / "t.ods")
+    amounts = numbers(read_table(tmp_path / "t.ods", ["amount"]), "amount", {"d": 24})
+    assert list(amounts) == pytest.approx([48, 48, 3, math.nan], nan_ok=True)
 
-    def row(cells, more=""):
-        gap = '<table:table-cell table:number-columns-repeated="2"/>'
-        return f"<table:table-row {more}>{gap}{cells}</table:table-row>"
 
-    rows = row("", 'table:number-rows-repeated="3"') + row(cell("name") + cell("amount"))
-    rows += row(cell("a") + cell("2", 'table:number-rows-spanned="2"'))
-    rows += row(cell("b") + "<table:covered-table-cell/>") + row(cell("c"))
-    spaces = " ".join(
-        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
-        for name in ("office", "table", "text")
-    )
-    with zipfile.ZipFile(tmp_path / "t.ods", "w") as book:
-        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        book.writestr("META-INF/manifest.xml", "<manifest/>")
-        book.writestr(
-            "content.xml",
-            f'<office:document-content {spaces}><table:table table:name="s">{rows}</table:table>'
-            "</office:document-content>",
-        )
-    assert list(read_table(tmp_path / "t.ods", ["amount"])["amount"]) == ["2", "2", None]
+@pytest.mark.parametrize("shown", ['0.00" d"', '0.0\\ "days"', "0\\ \\d", 'General" d";-0" d"'])
+def test_a_unit_that_a_format_shows_counts(tmp_path, shown):
+    book = openpyxl.Workbook()
+    for row in (["amount"], [1.125], [5]):
+        book.active.append(row)
+    book.active["A2"].number_format = shown
+    book.save(tmp_path / "t.xlsx")
+    table = read_table(tmp_path / "t.xlsx", ["amount"])
+    assert list(numbers(table, "amount", {"d": 24, "days": 24})) == [27, 5]
+
+
+def test_calculated_formulas_are_read_even_if_they_give_nothing(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["name", "a", "b"])
+        sheet.write(0, 1, "amount")
+        sheet.write_formula(1, 1, "=1/40", value=0.025)
+        sheet.write_formula(2, 1, '=""', value="EMPTY")
+    with (
+        zipfile.ZipFile(tmp_path / "t.xlsx") as old,
+        zipfile.ZipFile(tmp_path / "u.xlsx", "w") as new,
+    ):
+        for name in old.namelist():  # as Excel saves an empty text
+            new.writestr(name, old.read(name).replace(b"EMPTY", b""))
+    amounts = numbers(read_table(tmp_path / "u.xlsx", ["amount"]), "amount")
+    assert list(amounts) == pytest.approx([0.025, math.nan], nan_ok=True)
+
+
+def test_a_dataframe_is_read_like_a_file():
+    table = read_table(pd.DataFrame({" Amount (d)": [2, None, "3 h"], "x": 1}), ["amount"])
+    assert numbers(table, "amount", {"d": 24, "h": 1}).dropna().to_dict() == {1: 48, 3: 3}

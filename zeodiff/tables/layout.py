@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -12,7 +12,9 @@ import python_calamine
 
 from zeodiff.errors import InputError
 from zeodiff.tables.cells import as_text, fold_name, fold_unit, is_unit, starts_as_number
-from zeodiff.tables.files import Reading, Row, TableSource, check_size, readings, source_name
+from zeodiff.tables.files import Reading, Row, TableSource, readings, source_name
+from zeodiff.tables.limits import check_size
+from zeodiff.tables.misaligned import QUOTE_ADVICE, LineChecks
 
 _HEADER_SEARCH_ROWS = 50
 _FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
@@ -55,14 +57,14 @@ def find_layout(
         if check:
             check(headings)
         first_row = position + (1 if isinstance(source, pd.DataFrame) else 2)
-        body = _body(path, headings, rows, first_row, reading.separator)
+        body = _body(path, headings, rows, first_row, reading)
     except (csv.Error, UnicodeError) as error:
-        raise InputError(f"{path} is not a readable table: {error}") from error
+        advice = f". {QUOTE_ADVICE}" if re.search("end of data|expected after", str(error)) else ""
+        raise InputError(f"{path} is not a readable table: {error}{advice}") from error
     blank = [""] * len(headings)
     above = next((row for row in reversed(before) if any(row)), [])
     if units := _units(headings, body):
         body = body.iloc[1:]
-    body.attrs |= {"path": path, "separator": reading.separator}
     return Layout(headings, (above + blank)[: len(headings)], units or blank, body)
 
 
@@ -95,34 +97,29 @@ def _texts(row: Row) -> list[str]:
 
 
 def _body(
-    path: str, headings: list[str], rows: Iterator[Row], first_row: int, separator: str
+    path: str, headings: list[str], rows: Iterator[Row], first_row: int, reading: Reading
 ) -> pd.DataFrame:
     width, folded_header = len(headings), [fold_name(name) for name in headings if name]
-    kept, widths, overlong = {}, set[int](), None
+    kept, lines = {}, LineChecks(path, headings, reading.separator)
+    has_quotes = reading.separator and '"' in reading.source
     for number, row in enumerate(rows, first_row):
+        if has_quotes:
+            lines.check_quotes(number, row)
         cells = [_clean(cell) for cell in row]
         filled = [cell for cell in cells if cell is not None]
         if not filled or _is_summary(filled):
             continue
         if fold_name(filled[0]) == folded_header[0] and folded_header == [*map(fold_name, filled)]:
             continue  # the header again, where two exports were joined
-        widths.add(max(len(cells), width))
-        spills = any(cell is not None for cell in cells[width:])
-        if len(cells) > width and (spills or (separator == "," and _may_be_split_number(cells))):
-            overlong = overlong or (number, len(cells))
-        # Empty cells past the header are harmless only if every row has them.
-        if overlong and (spills or len(widths) > 1):
-            raise InputError(
-                f"{path}, row {overlong[0]}: {overlong[1]} cells under a header of {width}. "
-                "Quote any cell that holds the separator, such as a decimal comma"
-            )
+        if reading.separator:
+            lines.check_width(number, cells)
         kept[number] = (cells + [None] * width)[:width]
         check_size(path, len(kept), len(kept) * width)  # short rows get padded
-    return pd.DataFrame(list(kept.values()), list(kept), range(width), dtype=object)
-
-
-def _may_be_split_number(cells: Row) -> bool:
-    return any(a and b and (a + b).isdigit() for a, b in pairwise(cells))
+    if reading.separator:
+        lines.check_end(reading.source, len(kept))
+    body = pd.DataFrame(list(kept.values()), list(kept), range(width), dtype=object)
+    body.attrs = {"path": path, "separator": reading.separator, "short_rows": lines.short_rows}
+    return body
 
 
 def _is_summary(filled: Row) -> bool:

@@ -62,6 +62,7 @@ class Header:
         for (name, after), under in zip(columns, layout.units, strict=True):
             units[name] = [unit for unit in (after, under) if unit]
         table = layout.body.set_axis([name for name, _ in columns], axis=1)
+        table.attrs["places"] = {name: i for i, (name, _) in reversed([*enumerate(columns)])}
         table = table.loc[:, ~table.columns.duplicated()]
         table.attrs["units"] = {name: stated for name, stated in units.items() if stated}
         return table

@@ -12,6 +12,7 @@ import pandas as pd
 
 from zeodiff.errors import InputError
 from zeodiff.tables.cells import fold_unit, is_nothing, is_unit, is_unknown
+from zeodiff.tables.misaligned import COMMA_ADVICE, cut_short
 
 Conversion = float | Callable[[float], float]
 Units = Mapping[str, Conversion]
@@ -59,16 +60,24 @@ def numbers(
         raise InputError(f"{path}, column {column}: {error}") from None
     cells = table[column] if rows is None else table[column].loc[list(rows)]
     values, parsed, point = np.empty(len(cells)), dict[Any, float](), _point_reader(table, column)
+    short_rows, place = table.attrs.get("short_rows", {}), table.attrs.get("places", {}).get(column)
+    has_commas = table.attrs.get("separator") == ","
     for position, (row, cell) in enumerate(cells.items()):
-        if cell not in parsed or isinstance(cell, bool):  # True would pass for 1
-            try:
+        try:
+            if place and short_rows.get(row, place + 1) <= place:
+                raise ValueError(f"is missing: {cut_short(short_rows[row])}")
+            if cell not in parsed or isinstance(cell, bool):  # True would pass for 1
+                if has_commas and place and re.fullmatch(r"0+[1-9]\d*", str(cell)):
+                    raise ValueError(f"looks like the end of a number like 0,02. {COMMA_ADVICE}")
                 parsed[cell] = _parse(cell, units, point)
-            except ValueError as error:
-                fault = f"{path}, row {row}, column {column}: {str(cell)[:40]!r} {error}"
-                if faults is None:
-                    raise InputError(fault) from None
-                faults.setdefault(row, fault)
-        values[position] = parsed.get(cell, np.nan)
+            values[position] = parsed[cell]
+        except ValueError as error:
+            shown = "the cell" if cell is None else repr(str(cell)[:40])
+            fault = f"{path}, row {row}, column {column}: {shown} {error}"
+            if faults is None:
+                raise InputError(fault) from None
+            faults.setdefault(row, fault)
+            values[position] = np.nan
     return pd.Series(values, index=cells.index, name=column)
 
 

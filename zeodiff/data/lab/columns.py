@@ -96,7 +96,7 @@ def read_columns(layout: Layout) -> LabColumns:
     path = layout.body.attrs["path"]
     headings = _named(list(headings_of(layout)))
     found = LabColumns(layout.body.set_axis(list(headings), axis=1), headings)
-    found.table.attrs["units"] = {}
+    found.table.attrs |= {"units": {}, "places": {name: i for i, name in enumerate(headings)}}
     _find_texts(found, path)
     if found.texts.get("product") in (None, *(n for n, h in headings.items() if h.word in AIMS)):
         found.texts |= result_column(found.table, headings)
