@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from zeodiff.chemistry.gel import GEL_COLUMNS
+from zeodiff.chemistry.names.materials import framework_of
 from zeodiff.data.outcomes import typed_outcome
 from zeodiff.data.routes import read_routes
 from zeodiff.data.syntheses import read_syntheses, written_synthesis
@@ -124,6 +125,20 @@ def test_seeds_ageing_and_stirring_are_kept():
 def test_what_a_product_says(kind, products):
     found = {text: typed_outcome(text).kind for text in products.split("|")}
     assert found == dict.fromkeys(found, kind)
+
+
+def test_the_names_of_published_materials_are_known():
+    codes = {"IM-20": "UWY", "ITQ-53": "IFT", "SCM-14": "SOR", "ASU-7": "ASV", "Boggsite": "BOG"}
+    codes |= {"Cu-ITH": "ITH", "SAPO-RHO": "RHO", "MFI-type zeolite": "MFI", "zeolite T": "ERI OFF"}
+    assert {n: " ".join(typed_outcome(n).phases[0].frameworks) for n in codes} == codes
+
+
+def test_no_name_contradicts_the_published_pairs(real_data):
+    pairs = pd.read_excel(real_data / "osda" / "synthesis-complete.xlsx", engine="calamine")
+    filed = pairs["Code"].str.lstrip("*-").groupby(pairs["zeo"].astype(str)).agg(set)
+    known = {name: code for name in filed.index if (code := framework_of(name))}
+    wrong = {name for name, code in known.items() if filed[name].isdisjoint(code.split("/"))}
+    assert len(known) > 400 and not wrong
 
 
 @pytest.mark.parametrize("product", ["ZMS-5", "MFI failed", "MFI-2", "white powder", "SZS-13"])

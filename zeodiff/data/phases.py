@@ -75,7 +75,7 @@ class Phase:
 def named_phase(name: str) -> Phase:
     """The phase that one name or code means."""
     if code := canonical_code(name) or framework_of(name):
-        return Phase(name, "framework", (code,))
+        return Phase(name, "intergrowth" if "/" in code else "framework", tuple(code.split("/")))
     if "/" in name:
         parts = [named_phase(part.strip()) for part in name.split("/")]
         if all(part.kind in ("framework", "uncoded") for part in parts):

@@ -12,7 +12,8 @@ PHOSPHATE_NUMBERS = {
     5: "AFI", 8: "AET", 11: "AEL", 14: "AFN", 16: "AST", 17: "ERI", 18: "AEI", 20: "SOD",
     21: "AWO", 22: "AWW", 25: "ATV", 31: "ATO", 33: "ATT", 34: "CHA", 35: "LEV", 36: "ATS",
     37: "FAU", 39: "ATN", 40: "AFR", 41: "AFO", 42: "LTA", 43: "GIS", 44: "CHA", 46: "AFS",
-    47: "CHA", 50: "AFY", 52: "AFT", 53: "AEN", 56: "AFX", 57: "AFV", 59: "AVL", 67: "LEV",
+    47: "CHA", 50: "AFY", 52: "AFT", 53: "AEN", 54: "VFI", 56: "AFX", 57: "AFV", 59: "AVL",
+    67: "LEV", 78: "AVE", 91: "ANO",
 }  # fmt: skip
 _PHOSPHATE = re.compile(r"(?P<metal>[a-z]*?)(?P<kind>sapo|apso|alpo|apo)(?P<number>\d+)")
 _HETEROATOMS = "Al B Be Ga Ge Ti V Sn Zr Hf Nb Ta W In Ce Mg Zn Fe Co Ni Mn Cu Cr"
@@ -23,6 +24,11 @@ _ALUMINOSILICATE_SI_AL = (0.0, 200.0)
 _SILICA_PREFIXES = ("puresilica", "allsilica", "siliceous", "si")
 # These name the ion that a finished zeolite was exchanged with, not anything in its gel.
 _EXCHANGED_PREFIXES = ("h", "nh4", "na", "k", "cu")
+# Such as Cu-ITH, SAPO-RHO, pure-silica CHA and MFI-type zeolite.
+_AROUND_A_CODE = re.compile(
+    rf"(?:(?:{'|'.join(_ELEMENTS.values())}|Si|H|Na|K|\w*A[Ll]?PS?O4?"
+    r"|(?i:zeolite|\w+[- ]silica))[- ])?(?P<code>[*-]*[A-Z]{3})(?i:[- ]type)?(?i: zeolite| phase)?"
+)
 
 
 @dataclass(frozen=True)
@@ -109,10 +115,20 @@ def find_material(text: str) -> Material | None:
     return None
 
 
+@cache
+def _product_names() -> dict[str, dict[str, str]]:
+    """Materials whose framework is published with their name, but whose gel is not sure."""
+    return {_spelling(row["name"]): row for row in shipped_rows("product_names.tsv")}
+
+
 def framework_of(name: str) -> str | None:
-    """The code of a material's framework, whether or not its composition is known."""
-    material = find_material(name)
-    return material.framework if material else None
+    """The code that a material's name implies, such as UWY, or ERI/OFF for an intergrowth."""
+    if material := find_material(name):
+        return material.framework
+    if row := _product_names().get(_spelling(name)):
+        return row["framework"]
+    found = _AROUND_A_CODE.fullmatch(name)
+    return canonical_code(found["code"]) if found else None
 
 
 def is_material_name(name: str) -> bool:
@@ -120,8 +136,8 @@ def is_material_name(name: str) -> bool:
     found = re.fullmatch(r"([A-Za-z]{2,6})4?[-‐–_ ]?(\d{1,3})[A-Za-z]?", name)
     if not found or not (found[1].isupper() or "-" in name) or canonical_code(found[1]):
         return False
-    series = found[1].lower()
-    if any(re.match(rf"{series}\d", known) for known in _listed()) or series.endswith("po"):
+    series, known_names = found[1].lower(), [*_listed(), *_product_names()]
+    if any(re.match(rf"{series}\d", known) for known in known_names) or series.endswith("po"):
         return True
     return not any(near.endswith(f"-{found[2]}") for near in similar_materials(name))
 
