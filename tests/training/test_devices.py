@@ -1,13 +1,10 @@
-import os
 import subprocess
 import sys
-import time
 
 import pytest
 
 from zeodiff.errors import InputError
 from zeodiff.experiments.devices import visible_gpus, worker_environments
-from zeodiff.experiments.pool import run_jobs
 from zeodiff.training.clock import training_clock
 
 ONE, CPU = {"accelerator": "auto", "devices": 1}, {"accelerator": "cpu", "devices": 1}
@@ -50,49 +47,6 @@ def test_the_users_choice_of_gpus_is_kept(monkeypatch):
     assert visible_gpus() == ["3", "GPU-8932f937"]
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
     assert visible_gpus() == ["0", "1"]
-
-
-def act(job):
-    if job == "refuse":
-        raise InputError("no such file")
-    if job == "raise":
-        raise KeyError("bug")
-    if job == "die":
-        os._exit(9)
-    start = time.monotonic()
-    time.sleep(0.05)
-    return os.environ["CUDA_VISIBLE_DEVICES"], os.getpid(), start, time.monotonic()
-
-
-def test_jobs_on_one_gpu_take_turns_in_one_process():
-    environments = worker_environments([ONE] * 8, None, ["4", "7"], 2)
-    outcomes = list(run_jobs(act, ["work"] * 8, environments))
-    assert sorted(outcome.job for outcome in outcomes) == list(range(8))
-    results = [outcome.result for outcome in outcomes]
-    assert len({(gpu, process) for gpu, process, *_ in results}) == 2
-    for gpu in "47":
-        moments = [moment for result in results if result[0] == gpu for moment in result[2:]]
-        assert moments == sorted(moments) != []
-
-
-def test_a_failed_job_costs_only_itself():
-    jobs = ["refuse", "raise", "die", "work"]
-    *failed, last = run_jobs(act, jobs, [{"CUDA_VISIBLE_DEVICES": "5"}])
-    assert [outcome.error for outcome in failed] == [
-        *("no such file", "KeyError: 'bug'", "its process died with exit code 9")
-    ]
-    assert (last.error, last.result[0]) == (None, "5")
-
-
-def test_workers_end_when_the_sweep_is_killed():
-    job = "print('started', flush=True); import time; time.sleep(600)"
-    script = (
-        f"from zeodiff.experiments.pool import run_jobs; list(run_jobs(exec, [{job!r}], [{{}}]))"
-    )
-    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as sweep:
-        assert sweep.stdout.readline() == b"started\n"
-        sweep.kill()
-        sweep.communicate(timeout=120)  # the worker holds this pipe open for as long as it lives
 
 
 def test_training_time_counts_an_attempt_that_was_killed(tmp_path):

@@ -7,7 +7,7 @@ from typing import Any
 
 from zeodiff.errors import InputError
 from zeodiff.experiments.devices import visible_gpus, worker_environments
-from zeodiff.experiments.pool import run_jobs
+from zeodiff.parallel.runner import run_jobs
 
 log = logging.getLogger(__name__)
 
@@ -44,12 +44,14 @@ def run_sweep(jobs: list[Job], workers: int | None = None) -> Sweep:
     environments = worker_environments(trainers, workers, visible_gpus(), cpu_count())
     log.info("Running %d jobs, %d at a time", len(jobs), len(environments))
     folders, failures = [], []
-    outcomes = run_jobs(_run, [job.config for job in jobs], environments)
+    outcomes = run_jobs(_run, [job.config for job in jobs], environments=environments)
     for done, outcome in enumerate(outcomes, 1):
-        label = jobs[outcome.job].label
+        label = jobs[outcome.position].label
         if outcome.error is None:
             folders.append(outcome.result)
         else:
+            if outcome.fault:
+                log.error("%s", outcome.fault)
             failures.append(f"{label}: {outcome.error}")
         ending = outcome.result or f"FAILED: {outcome.error}"
         log.info("[%d/%d] %s: %s", done, len(jobs), label, ending)

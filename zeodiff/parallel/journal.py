@@ -1,20 +1,21 @@
-"""A record of finished structures, so that a killed run goes on where it stopped."""
+"""A record of finished jobs, so that a killed run goes on where it stopped."""
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from zeodiff import __version__
 from zeodiff.errors import InputError
 
 
 class Journal:
-    """JSON results by key. Entries written under another fingerprint are dropped on opening."""
+    """JSON results by key. Entries written under other settings are dropped on opening."""
 
-    def __init__(self, path: Path, fingerprint: str) -> None:
-        self._path, self._fingerprint = path, fingerprint
+    def __init__(self, path: Path, settings: str) -> None:
+        self._path, self._settings = path, settings
         self._db = sqlite3.connect(path, timeout=0, isolation_level=None)
         try:
             # The exclusive lock keeps a second run out, and lets WAL work on a network disk.
@@ -22,7 +23,7 @@ class Journal:
                 "PRAGMA locking_mode=EXCLUSIVE; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
                 "CREATE TABLE IF NOT EXISTS done (key TEXT PRIMARY KEY, run TEXT, value TEXT);"
             )
-            self._db.execute("DELETE FROM done WHERE run != ?", (fingerprint,))
+            self._db.execute("DELETE FROM done WHERE run != ?", (settings,))
         except sqlite3.Error:
             self._db.close()
             raise
@@ -34,7 +35,7 @@ class Journal:
     def put(self, key: str, value: Any) -> None:
         self._db.execute(
             "INSERT OR REPLACE INTO done VALUES (?, ?, ?)",
-            (key, self._fingerprint, json.dumps(value)),
+            (key, self._settings, json.dumps(value)),
         )
 
     def close(self) -> None:
@@ -46,12 +47,16 @@ class Journal:
 
 
 @contextmanager
-def journal_for(output: Path, fingerprint: str) -> Iterator[Journal]:
-    """Keep `OUTPUT.resume` until the block ends without an error, so write `output` inside it."""
+def journal_for(output: str | Path, settings: Mapping[str, Any]) -> Iterator[Journal]:
+    """Keep `OUTPUT.resume` until the block ends without an error, so write `output` inside it.
+
+    `settings` is all that the results depend on besides each job and the release of zeodiff:
+    options, checksums of models, and a version to raise when the task's results change.
+    """
     path = Path(f"{output}.resume")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        journal = Journal(path, fingerprint)
+        journal = Journal(path, json.dumps([__version__, dict(settings)], sort_keys=True))
         try:
             yield journal
         finally:

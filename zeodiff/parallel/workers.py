@@ -1,94 +1,125 @@
-"""Where a batch runs: this process, local processes or a Dask cluster, behind one interface."""
+"""Where jobs run on this machine: in this process, or in processes that end with it."""
 
+import logging
+import multiprocessing
 import os
-from collections.abc import Callable
+import signal
+import sys
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any, Protocol
 
 from joblib.externals import loky
 from threadpoolctl import threadpool_limits
 
-from zeodiff.errors import InputError
+from zeodiff.parallel.attempt import Reply, Task, attempt
 from zeodiff.parallel.processes import end_with
 
 ONE_THREAD = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
 }
-CONNECT_TIMEOUT_S = 15
+DIED = Reply(error="its worker died, which usually means too little memory", fault="")
 
 
 class Workers(Protocol):
     window: int
-    """How many tasks to keep in flight: enough to keep busy, few enough for flat memory."""
-    crash: tuple[type[Exception], ...]
-    """What a future raises when its worker died."""
+    """How many jobs to keep in flight: enough to keep busy, few enough for flat memory."""
 
-    def submit(self, function: Callable[..., Any], *args: Any) -> Future: ...
+    def submit(self, task: Task, job: Any) -> Future: ...
+
+    def reply(self, future: Future) -> Reply | None:
+        """Wait for it. None if a worker died, which may have been another job's doing."""
 
     def close(self) -> None: ...
 
 
 class ThisProcess:
     window = 1
-    crash: tuple[type[Exception], ...] = ()
 
     def __init__(self) -> None:
         self._limits = threadpool_limits(1)
 
-    def submit(self, function: Callable[..., Any], *args: Any) -> Future:
+    def submit(self, task: Task, job: Any) -> Future:
         future: Future = Future()
-        future.set_result(function(*args))
+        future.set_result(attempt(task, job))
         return future
+
+    def reply(self, future: Future) -> Reply | None:
+        return future.result()
 
     def close(self) -> None:
         self._limits.restore_original_limits()
 
 
 class LocalProcesses:
-    crash: tuple[type[Exception], ...] = (loky.BrokenProcessPool,)
+    """Processes that are all alike. When one dies, all are replaced."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, environment: Mapping[str, str] = ONE_THREAD) -> None:
         self.window = 4 * count
-        self._count = count
+        self._count, self._environment = count, dict(environment)
+        self._unanswered: set[Future] = set()
         self._pool = self._start()
 
     def _start(self) -> loky.ProcessPoolExecutor:
         return loky.ProcessPoolExecutor(
-            self._count, initializer=end_with, initargs=(os.getpid(),), env=ONE_THREAD
+            self._count, initializer=_prepare, initargs=(os.getpid(),), env=self._environment
         )
 
-    def submit(self, function: Callable[..., Any], *args: Any) -> Future:
+    def restart(self) -> None:
+        self._pool.shutdown()
+        self._pool = self._start()
+
+    def submit(self, task: Task, job: Any) -> Future:
         try:
-            return self._pool.submit(function, *args)
+            future = self._pool.submit(attempt, task, job)
         except loky.BrokenProcessPool:
-            self._pool = self._start()
-            return self._pool.submit(function, *args)
+            self.restart()
+            future = self._pool.submit(attempt, task, job)
+        self._unanswered.add(future)
+        return future
+
+    def reply(self, future: Future) -> Reply | None:
+        died = isinstance(future.exception(), loky.BrokenProcessPool)
+        self._unanswered.remove(future)
+        return None if died else future.result()
 
     def close(self) -> None:
-        self._pool.shutdown(kill_workers=True)
+        # Idle workers end by themselves, so that their loggers can finish writing.
+        self._pool.shutdown(kill_workers=bool(self._unanswered))
 
 
-class DaskCluster:
-    def __init__(self, address: str) -> None:
-        from distributed import Client, KilledWorker  # slow to import
+class DedicatedProcesses:
+    """A process for each environment, such as one that names a GPU, with one job at a time.
 
-        try:
-            self._client = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
-        self._executor = self._client.get_executor(pure=False)
-        self.crash: tuple[type[Exception], ...] = (KilledWorker,)
-        # The floor leaves work for workers that join later, as they do from a batch queue.
-        self.window = max(512, 4 * sum(self._client.nthreads().values()))
+    It lives for many jobs, since its imports can take longer than a job.
+    """
 
-    def submit(self, function: Callable[..., Any], *args: Any) -> Future:
-        return self._executor.submit(function, *args)
+    def __init__(self, environments: Sequence[Mapping[str, str]]) -> None:
+        self.window = len(environments)
+        self._idle = [LocalProcesses(1, environment) for environment in environments]
+        self._busy: dict[Future, LocalProcesses] = {}
+
+    def submit(self, task: Task, job: Any) -> Future:
+        process = self._idle.pop(0)
+        future = process.submit(task, job)
+        self._busy[future] = process
+        return future
+
+    def reply(self, future: Future) -> Reply | None:
+        reply = self._busy[future].reply(future) or DIED  # it was alone, so it is the culprit
+        self._idle.append(self._busy.pop(future))
+        if reply.fault is not None:  # it may have left the process, or its GPU, unusable
+            self._idle[-1].restart()
+        return reply
 
     def close(self) -> None:
-        self._client.close()
+        for process in [*self._busy.values(), *self._idle]:
+            process.close()
 
 
-def start_workers(count: int, scheduler: str | None) -> Workers:
-    if scheduler is not None:
-        return DaskCluster(scheduler)
-    return LocalProcesses(count) if count > 1 else ThisProcess()
+def _prepare(parent_pid: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    end_with(parent_pid)
+    # A job's own children, as in distributed training, would not know loky's way to start.
+    multiprocessing.set_start_method("spawn", force=True)
+    logging.basicConfig(stream=sys.stdout, level=logging.WARNING, format="%(message)s")

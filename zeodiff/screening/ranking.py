@@ -14,7 +14,7 @@ from ase import Atoms
 
 from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.parallel.journal import Journal
-from zeodiff.screening.batch import Outcome, run_batch
+from zeodiff.screening.batch import StructureOutcome, run_batch
 from zeodiff.screening.candidates import COLUMNS, ranking_table
 from zeodiff.screening.identity import same_as
 from zeodiff.screening.minimum import minimum, unpack
@@ -100,14 +100,14 @@ class _Best:
         return {-negated: atoms for _, negated, atoms in self._heap}
 
 
-def _row(outcome: Outcome, best: _Best) -> dict[str, Any]:
+def _row(outcome: StructureOutcome, best: _Best) -> dict[str, Any]:
     row = dict(outcome.result or {})
     if packed := row.pop("structure", None):
         best.add(row["score"], outcome.position, unpack(packed))
     return row | {
         "position": outcome.position,
-        "id": outcome.id,
-        "source": sys.intern(str(outcome.source)),
+        "id": outcome.job.id,
+        "source": sys.intern(str(outcome.job.source)),
         "status": "ok" if outcome.error is None else f"failed: {outcome.error}",
     }
 

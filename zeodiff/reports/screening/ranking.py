@@ -12,7 +12,6 @@ from zeodiff.screening.ranker import SHIPPED_RANKER, load_ranker
 from zeodiff.screening.ranking import KEEP_STRUCTURES, rank_structures
 from zeodiff.storage.atomic import check_output
 from zeodiff.storage.cache import file_sha256
-from zeodiff.storage.code_identity import code_fingerprint
 from zeodiff.tables import check_table_output, write_table
 
 _SHOWN = {
@@ -44,8 +43,8 @@ def write_ranking(
     check_table_output(out, [*inputs, model])
     check_output(viewer_path(out), [*inputs, model])
     ranker = load_ranker(model)
-    made_by = code_fingerprint(rank_structures.__module__) + file_sha256(model or SHIPPED_RANKER)
-    with journal_for(out, f"{made_by} {viewer_structures}") as journal:
+    settings = {"rank": 1, "ranker": file_sha256(model or SHIPPED_RANKER), "n": viewer_structures}
+    with journal_for(out, settings) as journal:
         ranking = rank_structures(
             inputs,
             ranker,

@@ -17,7 +17,7 @@ from zeodiff.chemistry.codes import canonical_code
 from zeodiff.chemistry.structure.bare import bare_framework
 from zeodiff.chemistry.structure.files import StructureEntry, iter_structures
 from zeodiff.errors import InputError
-from zeodiff.screening.batch import Outcome, Task
+from zeodiff.screening.batch import StructureOutcome, Task
 from zeodiff.screening.fitting.descriptors import ENERGY_VOLUME, describe, soap_features
 from zeodiff.screening.fitting.settings import FitSettings
 from zeodiff.screening.identity import same_as
@@ -32,7 +32,7 @@ TWIN = "twin"  # a known framework again, with a geometry from another program
 # Two folds of the training half must each hold every house.
 MIN_FRAMEWORKS_PER_HOUSE = 4
 
-Runner = Callable[[Iterable[StructureEntry], Task], Iterable[Outcome]]
+Runner = Callable[[Iterable[StructureEntry], Task], Iterable[StructureOutcome]]
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def build_corpus(sources: Sources, settings: FitSettings, run: Runner) -> Corpus
     listed = _listed(sources, settings)
     outcomes = in_order(run([entry for _, entry in listed], _relaxed))
     everything = pd.DataFrame(
-        {"id": o.id, "set": name, "error": o.error} | (o.result or {})
+        {"id": o.job.id, "set": name, "error": o.error} | (o.result or {})
         for (name, _), o in zip(listed, outcomes, strict=True)
     )
     failed = everything["error"].notna()
@@ -79,7 +79,7 @@ def build_corpus(sources: Sources, settings: FitSettings, run: Runner) -> Corpus
     training = np.flatnonzero((table["set"] == HYPOTHETICAL) & (table["split"] == "train"))
     sample = [frameworks[n] for n in training[:: ceil(len(training) / settings.basis_frameworks)]]
     bases = {r: fit_basis(replace(settings.soap, cutoff_a=r), sample) for r in settings.cutoffs_a}
-    entries = [o.entry for o in outcomes if o.error is None]
+    entries = [o.job for o in outcomes if o.error is None]
     relaxed = [
         StructureEntry(e.id, e.source, a.copy) for e, a in zip(entries, frameworks, strict=True)
     ]
@@ -103,16 +103,16 @@ def split(table: pd.DataFrame, settings: FitSettings, seed: int) -> np.ndarray:
     return sides
 
 
-def in_order(outcomes: Iterable[Outcome]) -> list[Outcome]:
+def in_order(outcomes: Iterable[StructureOutcome]) -> list[StructureOutcome]:
     return sorted(outcomes, key=lambda outcome: outcome.position)
 
 
-def results(outcomes: Iterable[Outcome]) -> list[Any]:
+def results(outcomes: Iterable[StructureOutcome]) -> list[Any]:
     """In order, for a task that has no good reason to fail."""
     ordered = in_order(outcomes)
     for outcome in ordered:
         if outcome.error is not None:
-            raise InputError(f"could not describe {outcome.id}: {outcome.error}")
+            raise InputError(f"could not describe {outcome.job.id}: {outcome.error}")
     return [outcome.result for outcome in ordered]
 
 

@@ -1,7 +1,7 @@
 """Relax the structures in files, in parallel and resumably, into a table."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -15,10 +15,10 @@ from zeodiff.chemistry.framework import whole_framework
 from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.errors import InputError
 from zeodiff.parallel.journal import journal_for
-from zeodiff.screening.batch import Outcome, run_batch
+from zeodiff.parallel.runner import in_input_order
+from zeodiff.screening.batch import StructureOutcome, run_batch
 from zeodiff.screening.slc import Mode, quartz_energy_kj_mol_si, relax
 from zeodiff.storage.atomic import atomic_path, check_output
-from zeodiff.storage.code_identity import code_fingerprint
 from zeodiff.tables import check_table_output, write_table
 
 COLUMNS = [
@@ -64,8 +64,8 @@ def relax_files(
     with ExitStack() as stack:
         journal = frames = None
         if out is not None:
-            fingerprint = f"relax {mode} {structures is not None} {code_fingerprint(__name__)}"
-            journal = stack.enter_context(journal_for(Path(out), fingerprint))
+            settings = {"relax": 1, "mode": mode, "cells": structures is not None}
+            journal = stack.enter_context(journal_for(out, settings))
         if structures is not None:
             temporary = stack.enter_context(atomic_path(structures))
             frames = stack.enter_context(temporary.open("w", encoding="utf-8"))
@@ -79,7 +79,7 @@ def relax_files(
             total=total,
         )
         rows = []
-        for outcome in _in_input_order(outcomes):
+        for outcome in in_input_order(outcomes):
             rows.append(_row(outcome, quartz))
             if frames is not None and outcome.error is None:
                 frames.write(_frame(outcome))
@@ -103,18 +103,8 @@ def _relax_one(atoms: Atoms, mode: Mode, keep_cell: bool) -> dict[str, Any]:
     return result
 
 
-def _in_input_order(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
-    waiting: dict[int, Outcome] = {}
-    position = 0
-    for outcome in outcomes:
-        waiting[outcome.position] = outcome
-        while position in waiting:
-            yield waiting.pop(position)
-            position += 1
-
-
-def _row(outcome: Outcome, quartz_kj_mol_si: float) -> dict[str, Any]:
-    row = {"id": outcome.id, "source": str(outcome.source.resolve())}
+def _row(outcome: StructureOutcome, quartz_kj_mol_si: float) -> dict[str, Any]:
+    row = {"id": outcome.job.id, "source": str(outcome.job.source.resolve())}
     if outcome.error is not None:
         return row | {"status": f"failed: {outcome.error}"}
     result = outcome.result
@@ -128,14 +118,14 @@ def _row(outcome: Outcome, quartz_kj_mol_si: float) -> dict[str, Any]:
     }
 
 
-def _frame(outcome: Outcome) -> str:
+def _frame(outcome: StructureOutcome) -> str:
     result = outcome.result
     atoms = Atoms(
         f"Si{result['t_atoms']}O{2 * result['t_atoms']}",
         positions=result["positions"],
         cell=result["cell"],
         pbc=True,
-        info={"id": outcome.id, "energy_kj_mol_si": result["energy_kj_mol_si"]},
+        info={"id": outcome.job.id, "energy_kj_mol_si": result["energy_kj_mol_si"]},
     )
     text = io.StringIO()
     ase.io.write(text, atoms, format="extxyz")
