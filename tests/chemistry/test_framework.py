@@ -10,7 +10,7 @@ from ase import Atoms
 
 from tests.structures import disguised, framework_atoms
 from zeodiff.chemistry import framework_descriptors
-from zeodiff.chemistry.codes import canonical_code, known_codes
+from zeodiff.chemistry.codes import canonical_code, distinct_codes, known_codes
 from zeodiff.chemistry.framework import (
     block_columns,
     load_framework,
@@ -127,7 +127,9 @@ def test_codes_as_people_write_them(text, code):
 
 
 def test_every_known_framework_has_a_topology_of_its_own():
-    assert [load_framework(code).code for code in known_codes()] == list(known_codes())
+    twins = {code: net for code in known_codes() if (net := load_framework(code).code) != code}
+    assert twins == {"EOS": "UOE", "RFE": "MRE"}
+    assert len(distinct_codes()) == len(known_codes()) - 2 == 271
     assert recognise(bare_framework(framework_atoms("quartz"))) is None
 
 
@@ -152,7 +154,7 @@ def test_a_file_is_cached_until_it_changes(tmp_path, monkeypatch):
     path = tmp_path / "mine.extxyz"
     assert from_file(framework_atoms("SOD"), tmp_path).code == "SOD"
     assert from_file(framework_atoms("ABW"), tmp_path).code == "ABW"
-    monkeypatch.delattr(framework_descriptors, "compute_descriptors")
+    monkeypatch.setattr(framework_descriptors, "compute_descriptors", None)
     assert load_framework(path).code == "ABW"
 
 
@@ -196,7 +198,7 @@ def test_agreement_with_the_iza(real_data):
     assert min(agreed.mean() for agreed in agrees.values()) >= 0.95
 
 
-@pytest.mark.parametrize("code", ["MFI", "BEA", "RON", "RWY", "SFH", "PTY"])
+@pytest.mark.parametrize("code", ["MFI", "BEA", "RON", "RWY", "SFH", "PTY", "HOS", "ZJN"])
 def test_the_shipped_table_is_what_the_code_computes(code, real_data):
     shipped = load_framework(code)
     computed = load_framework(shipped.structure_path())

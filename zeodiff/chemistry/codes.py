@@ -23,6 +23,20 @@ def known_codes() -> tuple[str, ...]:
     return tuple(shipped_table()["frameworks"])
 
 
+@cache
+def codes_by_topology() -> dict[str, str]:
+    """Where two codes have one net, the older stands for it: UOE for EOS, and MRE for RFE."""
+    records = shipped_table()["frameworks"].items()
+    newest_first = sorted(records, key=lambda item: not item[1]["source"].startswith("iza/recent"))
+    return {record["topology_key"]: code for code, record in newest_first}
+
+
+@cache
+def distinct_codes() -> tuple[str, ...]:
+    """One code for each known net."""
+    return tuple(sorted(codes_by_topology().values()))
+
+
 def canonical_code(text: str) -> str | None:
     """`*BEA`, `bea` and `-CLO` give BEA, BEA and CLO. Anything but a known code gives None."""
     code = _letters(text)

@@ -30,6 +30,9 @@ RING_SIZES = range(3, 13)
 PROBE_DIAMETERS_A = (4, 6, 8)
 AMD_NEIGHBOURS = 100
 DECIMALS = 4
+# A code is read from the last of these that has it. PTY and SFS come from relaxed structures,
+# which is what released models were trained on.
+SOURCES = ("iza/recent", "iza/relaxed", "iza/cif")
 
 
 def compute_descriptors(framework: Atoms) -> dict[str, Any]:
@@ -94,8 +97,8 @@ def compute_topology_key(framework: Atoms) -> str:
 
 
 def rebuild_table() -> None:
-    """From the IZA's idealised structures, and relaxed ones for the codes that have no other."""
-    entries = iter_structures([data_path("iza/relaxed"), data_path("iza/cif")])
+    """From the IZA's idealised structures."""
+    entries = iter_structures(map(data_path, SOURCES))
     lines = []
     for code, entry in sorted({entry.id: entry for entry in entries}.items()):
         record = compute_descriptors(bare_framework(entry.read()))

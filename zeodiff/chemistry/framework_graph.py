@@ -33,7 +33,9 @@ class FrameworkGraph:
 
 
 def framework_graph(framework: Framework) -> FrameworkGraph:
-    """The graph of the user's file or, for a code, of the IZA's structure in the data folder."""
+    """The graph of the user's structure or, for a code, of the IZA's in the data folder."""
+    if framework.path is None and framework.given is not None:
+        return structure_graph(framework.given)
     path = framework.structure_path()
     store, key = Cache("framework_graphs", version=1), path.suffix + file_sha256(path)
     if (arrays := store.get(key)) is None:

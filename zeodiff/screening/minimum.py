@@ -1,14 +1,13 @@
 """Take any structure to the all-silica SLC minimum that the ranker describes."""
 
-import hashlib
 import time
 from functools import cache
 from typing import Any
 
-import numpy as np
 from ase import Atoms
 
 from zeodiff.chemistry.framework import whole_framework
+from zeodiff.chemistry.geometries import geometry_key
 from zeodiff.screening.slc import quartz_energy_kj_mol_si, relax
 from zeodiff.storage.cache import Cache
 
@@ -46,11 +45,6 @@ def pack(atoms: Atoms) -> dict[str, list]:
 
 def unpack(packed: dict[str, list]) -> Atoms:
     return Atoms(packed["numbers"], packed["positions"], cell=packed["cell"], pbc=True)
-
-
-def geometry_key(atoms: Atoms) -> str:
-    parts = atoms.numbers, atoms.positions.ravel(), atoms.cell.array.ravel()
-    return hashlib.sha256(np.concatenate(parts).tobytes()).hexdigest()
 
 
 @cache

@@ -80,7 +80,7 @@ def _framework(sites: AverageSites, pairs: Pairs, anion: str) -> Atoms:
     bonds = contacts[contacts.distances < LONGEST_BOND_A[anion]]
     _check_no_overlap(overlaps[np.isin(overlaps.first, t_t_links(bonds).first)])
     bonds = _without_cations(bonds, sites.is_former)
-    bonds = _without_ligands(bonds, sites.may_expand)
+    bonds = _without_split_hydroxyls(_without_ligands(bonds, sites.may_expand))
     bonds = tetrahedral_net(bonds, sites.positions, sites.cell, anion)
 
     t_atoms, bridges = np.unique(bonds.first), np.unique(bonds.second)
@@ -125,3 +125,15 @@ def _without_ligands(bonds: Pairs, may_expand: np.ndarray) -> Pairs:
     is_expanded = may_expand & (np.bincount(bonds.first, minlength=count) > 4)
     is_needed = np.bincount(bonds.second, ~is_expanded[bonds.first], count) > 0
     return bonds[is_needed[bonds.second]]
+
+
+def _without_split_hydroxyls(bonds: Pairs) -> Pairs:
+    """A T atom with three bridges and two terminal anions, as in -HOS, has one in two places."""
+    is_terminal = np.bincount(bonds.second)[bonds.second] == 1
+    is_split = (np.bincount(bonds.first) == 5) & (np.bincount(bonds.first, is_terminal) == 2)
+    keep = np.ones(len(is_terminal), bool)
+    for t_atom in np.flatnonzero(is_split):
+        both = np.flatnonzero(is_terminal & (bonds.first == t_atom))
+        # Choosing by direction treats every cell alike, and so keeps the primitive cell.
+        keep[both[np.argmin(bonds.vectors[both] @ (1, 2**0.5, np.pi))]] = False
+    return bonds[keep]

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from ase import Atoms
 
+from zeodiff.chemistry.geometries import geometry_key
 from zeodiff.chemistry.structure.periodic import pairs_within
-from zeodiff.screening.minimum import geometry_key
 from zeodiff.screening.radial_basis import SPECIES, RadialBasis
 from zeodiff.screening.slc.parameters import BOND_CUTOFF_A
 from zeodiff.screening.soap import PAIRS, spectra
