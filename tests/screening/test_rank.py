@@ -1,9 +1,11 @@
 import gzip
 import json
+import shutil
 import sqlite3
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import ase.db
 import ase.io
@@ -18,14 +20,16 @@ from zeodiff.chemistry.framework import recognise
 from zeodiff.chemistry.structure.files import read_framework
 from zeodiff.cli.main import main
 from zeodiff.errors import InputError
+from zeodiff.planning.candidates import top_candidates
 from zeodiff.reports.screening.ranking import write_ranking
 from zeodiff.screening import ranking
-from zeodiff.screening.candidates import COLUMNS, ranking_table, shortlist
+from zeodiff.screening.candidates import COLUMNS, DECIMALS, ranking_table, shortlist
 from zeodiff.screening.identity import same_as
 from zeodiff.screening.minimum import pack
 from zeodiff.screening.ranker import SHIPPED_RANKER, load_ranker
-from zeodiff.screening.ranking import rank_structures
+from zeodiff.screening.ranking import rank, rank_structures
 from zeodiff.storage.model_file import read_model_file, write_model_file
+from zeodiff.tables import read_table
 
 
 def write_frames(path, frames):
@@ -124,6 +128,65 @@ def test_nothing_to_rank_is_an_error_that_names_the_cause(tmp_path):
     with pytest.raises(SystemExit, match="does not exist"):
         main(["rank", str(tmp_path / "none.cif"), "--out", str(tmp_path / "other.csv")])
     assert not list(tmp_path.glob("other*"))
+
+
+def test_a_ranking_and_its_viewer_file_are_replaced_together_or_not_at_all(tmp_path):
+    out = tmp_path / "r.csv"
+    write_ranking(framework_atoms("SOD"), out)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert len(before) == 2
+    with pytest.raises(InputError, match=r"(?s)nothing could be ranked.*and 2 more"):
+        write_ranking([bulk("NaCl", "rocksalt", 5.6)] * 5, out, workers=1)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    write_ranking(framework_atoms("quartz"), out, viewer_structures=0)
+    assert list(tmp_path.iterdir()) == [out]
+
+
+def test_atoms_from_a_generator_rank_as_their_file_does(structures, table):
+    from_objects = rank(ase.io.iread(structures), load_ranker(), workers=1, progress=True)
+    assert from_objects.table["source"].isna().all()
+    pd.testing.assert_frame_equal(
+        from_objects.table.drop(columns="source"), table.drop(columns="source")
+    )
+    assert "Ranked 5 of 6" in repr(from_objects)
+    page = from_objects._repr_html_()
+    assert "=1+1&lt;b&gt;" in page and "<b>" not in page
+
+
+def test_a_code_ranks_as_its_structure_does_unless_a_file_has_that_name(
+    table, tmp_path, monkeypatch
+):
+    expected = table.set_index("id").loc["CHA", "score"]
+    assert rank("CHA", SHIPPED_RANKER).table.loc[0, "score"] == pytest.approx(expected, abs=0.02)
+    monkeypatch.chdir(tmp_path)
+    Path("CHA").mkdir()
+    framework_atoms("SOD").write("CHA/mine.cif")
+    assert rank("CHA").table.loc[0, "same_as"] == "SOD"
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ([], "no structures"),
+        (iter([]), "no structures"),
+        (["SOD", 3], "structure 2 is of type int"),
+    ],
+)
+def test_what_is_no_structure_is_refused(given, cause):
+    with pytest.raises(InputError, match=cause):
+        rank(given)
+
+
+@pytest.mark.parametrize("name", ["ranking-0.2.0.csv", "ranking-0.2.0.xlsx"])
+def test_a_released_ranking_opens_whole(name, structures, table):
+    path = shutil.copy(Path(__file__).parent / "released" / name, structures.parent)
+    stored = read_table(path, list(COLUMNS))
+    assert list(stored["id"]) == list(table["id"])
+    for column, decimals in DECIMALS.items():
+        today = pytest.approx(table[column].to_numpy(), abs=3 * 10**-decimals, nan_ok=True)
+        assert stored[column].to_numpy(float) == today, column
+    candidates = top_candidates(path, 5, include_known=True)
+    assert [(c.id, c.source) for c in candidates] == [(id, structures) for id in table["id"][:5]]
 
 
 def test_the_short_list_holds_new_look_alikes_by_volume_then_hull_distance():

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 InputsArgument = Annotated[
-    list[Path], Argument(help="CIF or extxyz files, ASE databases, or folders of them.")
+    list[Path],
+    Argument(help="CIF or extxyz files, ASE databases, folders of them, or framework codes."),
 ]
 OutOption = Annotated[Path, Option(help="The table: .csv, .tsv, .json or .xlsx.")]
 WorkersOption = Annotated[

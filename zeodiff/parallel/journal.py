@@ -9,10 +9,11 @@ from typing import Any
 
 from zeodiff import __version__
 from zeodiff.errors import InputError
+from zeodiff.parallel.attempt import Reply
 
 
 class Journal:
-    """JSON results by key. Entries written under other settings are dropped on opening."""
+    """Replies by key, as JSON. Entries written under other settings are dropped on opening."""
 
     def __init__(self, path: Path, settings: str) -> None:
         self._path, self._settings = path, settings
@@ -28,21 +29,23 @@ class Journal:
             self._db.close()
             raise
 
-    def get(self, key: str) -> Any:
+    def get(self, key: str) -> Reply | None:
         row = self._db.execute("SELECT value FROM done WHERE key = ?", (key,)).fetchone()
-        return None if row is None else json.loads(row[0])
+        return None if row is None else Reply(*json.loads(row[0]))
 
-    def put(self, key: str, value: Any) -> None:
+    def put(self, key: str, reply: Reply) -> None:
         self._db.execute(
             "INSERT OR REPLACE INTO done VALUES (?, ?, ?)",
-            (key, self._settings, json.dumps(value)),
+            (key, self._settings, json.dumps(reply)),
         )
 
     def close(self) -> None:
-        """An empty journal is removed, so that a refused run leaves nothing behind."""
-        is_empty = self._db.execute("SELECT 1 FROM done LIMIT 1").fetchone() is None
+        """A journal of nothing but failures is removed: a refused run leaves nothing behind."""
+        stored = self._db.execute("SELECT value FROM done")
+        is_worthless = all(Reply(*json.loads(value)).error is not None for (value,) in stored)
+        stored.close()
         self._db.close()
-        if is_empty:
+        if is_worthless:
             self._path.unlink(missing_ok=True)
 
 

@@ -129,7 +129,7 @@ def _answers(
     running: dict[Future, _Ticket] = {}
     for ticket in tickets:
         if journal is not None and (saved := journal.get(ticket.key)) is not None:
-            yield ticket, Reply(*saved), False
+            yield ticket, saved, False
             continue
         running[pool.submit(task, ticket.job)] = ticket
         if len(running) >= pool.window:

@@ -1,8 +1,8 @@
-"""Rank the structures in any number of files."""
+"""Rank any number of structures."""
 
 import heapq
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -12,10 +12,17 @@ from typing import Any
 import pandas as pd
 from ase import Atoms
 
-from zeodiff.chemistry.structure.files import iter_structures
-from zeodiff.parallel.journal import Journal
-from zeodiff.screening.batch import StructureOutcome, run_batch
+from zeodiff.screening.batch import (
+    StructureOutcome,
+    Structures,
+    check_results,
+    entries_of,
+    run_batch,
+    source_of,
+    survey,
+)
 from zeodiff.screening.candidates import COLUMNS, ranking_table
+from zeodiff.screening.display import Displayed, Section, ranking_sections
 from zeodiff.screening.identity import same_as
 from zeodiff.screening.minimum import minimum, unpack
 from zeodiff.screening.radial_basis import SPECIES, RadialBasis
@@ -23,31 +30,81 @@ from zeodiff.screening.ranker import Ranker, load_ranker
 from zeodiff.screening.soap import power_spectrum
 
 KEEP_STRUCTURES = 500
+# Raise this with any change to a structure's row, so that no resumed run mixes old and new.
+RESULTS_VERSION = 1
 _PAGE_ROWS = 1000
 
 
-@dataclass(frozen=True)
-class Ranking:
+@dataclass(frozen=True, repr=False, eq=False)
+class Ranking(Displayed):
     table: pd.DataFrame
     """A row for each structure, best first. The index is its position in the input."""
     structures: dict[int, Atoms]
     """The relaxed structures of the best rows, by the table's index."""
 
+    def _sections(self) -> list[Section]:
+        return ranking_sections(self.table)
 
-def rank_structures(
-    inputs: str | Path | Iterable[str | Path],
-    ranker: Ranker | None = None,
+
+def rank(
+    structures: Structures,
+    model: str | Path | Ranker | None = None,
     *,
     keep_structures: int = KEEP_STRUCTURES,
     workers: int | None = None,
     scheduler: str | None = None,
-    journal: Journal | None = None,
     progress: bool = False,
 ) -> Ranking:
-    """Score every structure in the files and folders, on all cores or on a Dask cluster."""
-    given = [inputs] if isinstance(inputs, str | Path) else inputs
-    paths = [Path(path).expanduser().absolute() for path in given]
+    """Rank frameworks by how much they look like zeolites that have been made.
+
+    Parameters
+    ----------
+    structures
+        A structure file, a folder, a framework code or an `ase.Atoms`, or any iterable of them.
+    model
+        A ranker, or its file; the shipped one by default.
+    keep_structures
+        How many of the best rows keep their relaxed structures.
+    workers, scheduler
+        Processes on this machine (all cores by default), or a Dask scheduler's address.
+    progress
+        Whether to show a bar.
+
+    Returns
+    -------
+    Ranking
+        Its `table` has energies in kJ/mol Si and volumes in Å³/Si. A structure that fails has its
+        reason in `status`; if all do, that is an InputError.
+
+    Examples
+    --------
+    >>> best = rank("CHA").table.iloc[0]
+    >>> best["same_as"], bool(best["score"] > 0)
+    ('CHA', True)
+    """
+    ranking = rank_structures(
+        structures,
+        model if isinstance(model, Ranker) else load_ranker(model),
+        keep_structures=keep_structures,
+        workers=workers,
+        scheduler=scheduler,
+        progress=progress,
+    )
+    check_results(ranking.table, "ranked")
+    return ranking
+
+
+def rank_structures(
+    inputs: Structures,
+    ranker: Ranker | None = None,
+    *,
+    keep_structures: int = KEEP_STRUCTURES,
+    **options: Any,
+) -> Ranking:
+    """A row for every structure, even if all of them fail. `options` are the runner's."""
     ranker = ranker or load_ranker()
+    if options.get("progress") and "total" not in options:
+        options["total"] = survey(inputs)[0]
     best = _Best(keep_structures)
 
     def finish(described: dict[str, Any]) -> dict[str, Any]:
@@ -57,16 +114,8 @@ def rank_structures(
             del row["structure"]  # so that the journal stays small
         return row
 
-    outcomes = run_batch(
-        iter_structures(paths),
-        partial(_describe, ranker.basis),
-        finish=finish,
-        journal=journal,
-        workers=workers,
-        scheduler=scheduler,
-        progress=progress,
-        total=sum(1 for _ in iter_structures(paths)) if progress else None,
-    )
+    task = partial(_describe, ranker.basis)
+    outcomes = run_batch(entries_of(inputs), task, finish=finish, **options)
     table = ranking_table(pd.concat(_pages(_row(outcome, best) for outcome in outcomes)))
     return Ranking(table, best.structures())
 
@@ -107,7 +156,7 @@ def _row(outcome: StructureOutcome, best: _Best) -> dict[str, Any]:
     return row | {
         "position": outcome.position,
         "id": outcome.job.id,
-        "source": sys.intern(str(outcome.job.source)),
+        "source": sys.intern(str(source)) if (source := source_of(outcome.job)) else None,
         "status": "ok" if outcome.error is None else f"failed: {outcome.error}",
     }
 

@@ -5,7 +5,8 @@ import pytest
 from tests.structures import framework_atoms
 from zeodiff.cli.commands.relax import command
 from zeodiff.errors import InputError
-from zeodiff.screening.slc import table
+from zeodiff.screening import slc
+from zeodiff.screening.energies import relax
 from zeodiff.screening.slc.table import relax_files
 
 
@@ -40,15 +41,15 @@ def test_shells_only_keeps_the_volume(folder, tmp_path):
 
 
 def test_an_interrupted_run_does_not_repeat_finished_structures(folder, tmp_path, monkeypatch):
-    relax, calls = table.relax, []
+    relax_one, calls = slc.relax, []
 
     def interrupt_third(atoms, mode):
         calls.append(len(atoms) // 3)
         if len(calls) == 3:
             raise KeyboardInterrupt
-        return relax(atoms, mode)
+        return relax_one(atoms, mode)
 
-    monkeypatch.setattr(table, "relax", interrupt_third)
+    monkeypatch.setattr(slc, "relax", interrupt_third)
     out, cells = tmp_path / "out.csv", tmp_path / "cells.extxyz"
     with pytest.raises(KeyboardInterrupt):
         relax_files([folder], out, structures=cells, workers=1)
@@ -64,6 +65,27 @@ def test_the_saved_cells_cannot_replace_an_input(folder):
         relax_files([folder], structures=folder / "mine.extxyz")
 
 
-def test_a_run_where_nothing_relaxes_is_an_error(folder, tmp_path):
-    with pytest.raises(InputError, match="nothing could be relaxed"):
-        command([folder / "broken.cif"], tmp_path / "out.csv", quiet=True)
+def test_a_run_where_nothing_relaxes_is_an_error_and_keeps_earlier_files(folder, tmp_path):
+    out, cells = tmp_path / "out.csv", tmp_path / "cells.extxyz"
+    command([folder / "quartz.cif"], out, structures=cells, quiet=True)
+    before = out.read_bytes(), cells.read_bytes()
+    with pytest.raises(InputError, match=r"nothing could be relaxed:\s+broken failed"):
+        command([folder / "broken.cif"], out, structures=cells, quiet=True)
+    assert (out.read_bytes(), cells.read_bytes()) == before
+    assert {path.name for path in tmp_path.iterdir()} == {"in", out.name, cells.name}
+
+
+def test_a_code_a_file_and_atoms_reach_one_minimum(folder):
+    atoms = framework_atoms("SOD")
+    relaxed = relax(["sod", folder / "broken.cif", folder / "SOD.cif", atoms], workers=1)
+    assert list(relaxed.table["id"]) == ["SOD", "broken", "SOD", "structure:4"]
+    assert list(relaxed.structures) == [0, 2, 3]
+    energies = relaxed.table["energy_kj_mol_si"].dropna()
+    assert energies.max() - energies.min() < 0.01
+    assert atoms == framework_atoms("SOD")
+    assert "Relaxed 3 of 4" in repr(relaxed) and "<table" in relaxed._repr_html_()
+
+
+def test_an_unknown_mode_is_refused_before_any_work():
+    with pytest.raises(InputError, match=r"^mode is 'cell'"):
+        relax(framework_atoms("SOD"), "cell")

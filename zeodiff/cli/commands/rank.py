@@ -4,7 +4,6 @@ from typing import Annotated
 import typer
 
 from zeodiff.cli import batch_options as batch
-from zeodiff.errors import InputError
 
 
 def command(
@@ -28,7 +27,8 @@ def command(
 
     After an interruption, the same command goes on where it stopped.
     """
-    from zeodiff.reports.screening.ranking import summary, viewer_path, write_ranking
+    from zeodiff.reports.screening.ranking import viewer_path, write_ranking
+    from zeodiff.screening.ranking import Ranking
 
     table = write_ranking(
         inputs,
@@ -39,11 +39,8 @@ def command(
         scheduler=scheduler,
         progress=not quiet,
     )
-    if table["score"].isna().all():
-        first = table.iloc[0]
-        raise InputError(f"nothing could be ranked (see {out}). {first['id']} {first['status']}")
     if not quiet:
-        print(summary(table))
+        print(Ranking(table, {}))
         print(f"\nWrote {out}")
         if viewer_structures:
             print(f"Wrote {viewer_path(out)}, which chemiscope.org opens")

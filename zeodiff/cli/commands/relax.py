@@ -41,10 +41,7 @@ def command(
         scheduler=scheduler,
         progress=not quiet,
     )
-    failed = table[table["status"] != "ok"]
-    if len(failed) == len(table):
-        first = failed.iloc[0]
-        raise InputError(f"nothing could be relaxed (see {out}). {first['id']} {first['status']}")
     if not quiet:
         counts = [f"{n} {geometry}" for geometry, n in table["geometry"].value_counts().items()]
-        print(f"Wrote {out}: {', '.join(counts)}, {len(failed)} failed")
+        failed = (table["status"] != "ok").sum()
+        print(f"Wrote {out}: {', '.join(counts)}, {failed} failed")
