@@ -8,5 +8,7 @@ from .planning.plans import suggest as suggest
 from .planning.sampling import sample as sample
 from .planning.weigh_out import Bench as Bench
 from .planning.wishes import Wishes as Wishes
+from .screening.energies import relax as relax
+from .screening.ranking import rank as rank
 
 __version__: str

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 InputsArgument = Annotated[
     list[Path],
-    Argument(help="CIF or extxyz files, ASE databases, folders of them, or framework codes."),
+    Argument(help="Structure files, ASE databases, folders of them, or codes."),
 ]
 OutOption = Annotated[Path, Option(help="The table: .csv, .tsv, .json or .xlsx.")]
 WorkersOption = Annotated[
