@@ -74,6 +74,9 @@ def test_a_model_that_copies_the_routes_shows_their_rules(runs):
     found = findings(runs, "row=lookup", "only=[villaescusa,trajectory]")
     assert found["villaescusa"].statistics.at["Spearman's ρ", "drawn"] == pytest.approx(1)
     assert "Left out: lookup does not denoise" in (runs / "analyses/lookup/analyses.md").read_text()
+    with pytest.raises(InputError, match="no analysis could be made"):
+        findings(runs, "row=lookup", "only=trajectory")
+    assert "villaescusa.png" in (runs / "analyses/lookup/analyses.md").read_text()
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from pathlib import Path
 import matplotlib
 import pandas as pd
 
+from zeodiff.errors import InputError
 from zeodiff.reports.analyses import distributions, internals, rules, scores
 from zeodiff.reports.analyses.finding import STYLE, Finding
 from zeodiff.reports.analyses.study import Study, Unavailable
@@ -53,6 +54,7 @@ def write_analyses(
 ) -> dict[str, Finding]:
     """Write each figure, what it plots and its statistics, and a page that holds them all."""
     findings, page = {}, [f"# The paper's analyses, for {study.model}\n"]
+    reasons, stale = [], []
     for name in names:
         analysis = ANALYSES[name]
         title = f"Figure {analysis.figure}: {analysis.title}"
@@ -66,13 +68,17 @@ def write_analyses(
         except Unavailable as reason:
             log.warning("%s was left out: %s", title, reason)
             page.append(f"### {title}\n\nLeft out: {reason}.\n")
-            for stale in (image, plotted, statistics):
-                stale.unlink(missing_ok=True)
+            reasons.append(f"{name}: {reason}")
+            stale += [image, plotted, statistics]
             continue
         write_table(finding.plotted, plotted)
         write_table(finding.statistics.rename_axis("row").reset_index(), statistics)
         cells: pd.DataFrame = finding.statistics.map(rounded, digits=3).rename_axis("")
         page += [markdown([Section(title, cells, finding.systems)]), f"![{title}]({image.name})\n"]
         log.info("%s: %s", title, image)
+    if not findings:  # an earlier run's files stay as they are
+        raise InputError("\n  ".join(["no analysis could be made:", *reasons]))
+    for path in stale:
+        path.unlink(missing_ok=True)
     write_text(folder / "analyses.md", "\n".join(page))
     return findings
