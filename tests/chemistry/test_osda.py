@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rdkit import Chem
 from rdkit.Chem import Descriptors
+from scipy.spatial.distance import pdist
 
 from zeodiff.chemistry import osda_conformers
 from zeodiff.chemistry.osda import osda_key
@@ -156,6 +157,12 @@ def test_symmetric_molecules_have_their_shapes():
     tetrahedron, disc = shape(TMA), shape("c1ccccc1")
     assert tetrahedron[["npr1", "npr2", "sphericity"]].values == pytest.approx(1, abs=0.01)
     assert disc[["npr1", "npr2", "sphericity"]].values == pytest.approx([0.5, 0.5, 0], abs=0.01)
+
+
+@pytest.mark.parametrize("key", [KRYPTOFIX, "C1" + "C" * 98 + "N1"], ids=["cage", "macrocycle"])
+def test_a_drawing_is_flat_and_has_no_atom_on_another(key):
+    positions = osda_conformers.flat_drawing(key).GetConformer().GetPositions()
+    assert not positions[:, 2].any() and pdist(positions).min() > 0.1
 
 
 def test_cobaltocenium_is_a_sandwich():

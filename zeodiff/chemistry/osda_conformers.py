@@ -1,10 +1,10 @@
-"""Seeded, relaxed conformers of an OSDA."""
+"""Seeded, relaxed conformers of an OSDA, and its flat drawing."""
 
 from typing import Any
 
 import numpy as np
 from rdkit import Chem
-from rdkit.Chem import rdDepictor, rdDistGeom, rdForceFieldHelpers, rdMolDescriptors
+from rdkit.Chem import rdCoordGen, rdDepictor, rdDistGeom, rdForceFieldHelpers, rdMolDescriptors
 
 from zeodiff.chemistry.osda import is_metal
 
@@ -13,6 +13,8 @@ _MAX_CONFORMERS = 6
 _METAL_TO_DONOR_A = 2.05
 # Distance geometry costs the cube of the size, and takes minutes on a peptide.
 _MAX_EMBEDDED_HEAVY_ATOMS = 100
+# CoordGen's search for a ring's shape is exponential in its size.
+_MAX_COORDGEN_RING = 24
 _DONOR = Chem.MolFromSmarts("[$([#7,#8,#15,#16;!+;!X4]),$([#6;r5;X3])]")
 
 
@@ -24,6 +26,16 @@ def conformers(key: str) -> Chem.Mol:
     if metals:
         return _complex(metals[0], molecules)
     return _free_molecule(max(molecules, key=rdMolDescriptors.CalcExactMolWt))
+
+
+def flat_drawing(key: str) -> Chem.Mol:
+    """The OSDA with 2D coordinates, for a picture."""
+    mol = Chem.MolFromSmiles(key)
+    if all(len(ring) <= _MAX_COORDGEN_RING for ring in mol.GetRingInfo().AtomRings()):
+        rdCoordGen.AddCoords(mol)  # draws cages such as adamantane as chemists do
+    else:
+        rdDepictor.Compute2DCoords(mol)
+    return mol
 
 
 def _free_molecule(skeleton: Chem.Mol) -> Chem.Mol:

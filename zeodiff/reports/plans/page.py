@@ -7,13 +7,12 @@ from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
-from rdkit import Chem
-from rdkit.Chem import rdCoordGen
 from rdkit.Chem.Draw import rdMolDraw2D
 
 from zeodiff import __version__
 from zeodiff.chemistry.gel import ELEMENTS
 from zeodiff.chemistry.names import resolve_osda
+from zeodiff.chemistry.osda_conformers import flat_drawing
 from zeodiff.chemistry.oxides import number_text
 from zeodiff.planning.contents import Plan
 from zeodiff.reports.plans import wording
@@ -35,8 +34,7 @@ def subscripts(text: str) -> Markup:
 
 
 def _drawing(osda: str) -> Markup:
-    molecule = Chem.MolFromSmiles(resolve_osda(osda))
-    rdCoordGen.AddCoords(molecule)  # draws cages such as adamantane as chemists do
+    molecule = flat_drawing(resolve_osda(osda))
     drawer = rdMolDraw2D.MolDraw2DSVG(220, 130)
     drawer.drawOptions().clearBackground = False
     drawer.drawOptions().fixedBondLength = 28
