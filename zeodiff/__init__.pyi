@@ -7,6 +7,7 @@ from .models.recipe_model import load_model as load_model
 from .planning.plans import suggest as suggest
 from .planning.sampling import sample as sample
 from .planning.weigh_out import Bench as Bench
+from .planning.weigh_out import weigh as weigh
 from .planning.wishes import Wishes as Wishes
 from .screening.energies import relax as relax
 from .screening.ranking import rank as rank

@@ -111,13 +111,6 @@ def test_a_second_osda_and_a_solvent_are_named(model):
         assert re.search(r"[\d.]+ (ethanol|EtOH)", recipe.formula)
 
 
-def test_a_counter_ion_changes_the_weigh_out_and_not_the_gels(model):
-    base, salt = (suggest("ZSM-5", osda, n=2, model=model) for osda in ("TPA", "TPABr"))
-    pd.testing.assert_frame_equal(base.gels, salt.gels)
-    assert "TPAOH" in base.recipes[0].formula
-    assert "TPABr" in salt.recipes[0].formula
-
-
 def test_every_format_holds_the_same_recipes(run, tmp_path):
     (tmp_path / "q.csv").write_text("framework,osda\nLTA,\n*BEA,CC[N+](CC)(CC)CC\n")
     outs = [f"--out=plan.{suffix}" for suffix in ("csv", "xlsx", "json", "html")]

@@ -6,7 +6,6 @@ from zeodiff.chemistry.names import resolve_osda
 from zeodiff.chemistry.target import find_target
 from zeodiff.literature.evidence import (
     literature_cautions,
-    structural_cautions,
     training_of,
     usual_products,
 )
@@ -15,6 +14,7 @@ from zeodiff.literature.precursors import named_solvents, starting_zeolites
 from zeodiff.literature.published import load_literature
 from zeodiff.planning.osda_options import likeliest_osdas, osda_options
 from zeodiff.planning.wishes import Wishes
+from zeodiff.reports.plans.wording import conditions_text
 
 TMADA, TEA, TMA = map(resolve_osda, ("TMAda", "TEA+", "TMA"))
 GEL = {"Si": 1, "Al": 0.05, "Na": 0.2, "H2O": 30}
@@ -60,7 +60,7 @@ def test_what_most_precedents_rely_on_is_said(literature):
     published = literature(
         route("10.1/a", **extras), route("10.1/b", **extras), route("10.1/c", F=0.5)
     )
-    remarks = " ".join(find_precedents(published, gel(), "CHA", TMADA, []).remarks)
+    remarks = str(find_precedents(published, gel(), "CHA", TMADA, []).remarks)
     for words in (
         "2 of the 3 nearest routes used seeds",
         "another zeolite",
@@ -70,14 +70,14 @@ def test_what_most_precedents_rely_on_is_said(literature):
     ):
         assert words in remarks
     assert "used F" not in remarks
-    assert "used K" not in " ".join(
-        find_precedents(published, gel(K=0.1), "CHA", TMADA, []).remarks
-    )
+    assert "used K" not in str(find_precedents(published, gel(K=0.1), "CHA", TMADA, []).remarks)
 
 
 def test_a_gel_unlike_any_published_is_said_to_be(literature):
     published = literature(*(route(f"10.1/{n}", H2O=20 + n) for n in range(20)))
-    assert "Far from" in find_precedents(published, gel(Ge=1), "CHA", TMADA, []).remarks[0]
+    assert (
+        "any framework" in find_precedents(published, gel(Ge=1), "CHA", TMADA, []).remarks[0].text
+    )
 
 
 def test_a_gel_or_a_time_unlike_the_frameworks_own_is_said_to_be(literature):
@@ -85,13 +85,15 @@ def test_a_gel_or_a_time_unlike_the_frameworks_own_is_said_to_be(literature):
     unlike, hasty = (
         find_precedents(published, g, "CHA", TMADA, []) for g in (gel(Ge=1), gel(time_h=24))
     )
-    assert unlike.remarks == ["No route for this pair in routes.csv has a gel close to this one."]
-    assert "twice as long" in hasty.remarks[0]
+    assert list(map(str, unlike.remarks)) == [
+        "Note: No route for this pair in routes.csv has a gel close to this one."
+    ]
+    assert "twice as long" in hasty.remarks[0].text
 
 
 def test_an_osda_that_makes_something_else_is_said_to(literature):
     published = literature(route("10.1/a"), route("10.1/b"), route("10.1/c", "STT"))
-    assert "CHA (2), STT (1)" in usual_products(published, None, TMADA)[0]
+    assert "CHA (2), STT (1)" in usual_products(published, None, TMADA)[0].text
     assert not usual_products(published, "STT", TMADA)
 
 
@@ -101,7 +103,7 @@ def test_osda_free_beta_is_seeded_and_ssz_39_starts_from_a_zeolite(real_data):
         target, key = find_target(material), resolve_osda(osda)
         routes = comparable_routes(published, ["aluminosilicate"], target.framework.code, key, [])
         (caution,) = literature_cautions(target, gel().to_frame().T, *routes)
-        assert words in caution
+        assert words in caution.text
 
 
 def test_the_cache_follows_the_file(literature):
@@ -164,8 +166,8 @@ def test_training_is_reported_with_the_accuracy_of_its_case():
     assert "no accuracy" in training_of({}, "CHA", TEA).accuracy
 
 
-def test_a_phosphate_is_doubted_in_a_framework_with_odd_rings():
-    phosphate = gel(Al=2, P=2)
-    assert "5-rings" in structural_cautions(find_target("MFI"), phosphate)[0]
-    assert not structural_cautions(find_target("CHA"), phosphate)
-    assert not structural_cautions(find_target("MFI"), gel())
+def test_what_a_paper_left_out_is_said_in_words(literature):
+    published = literature(route("10.1/a", H2O=None, cryst_time=None))
+    (found,) = find_precedents(published, gel(), "CHA", TMADA, []).nearest
+    assert found.formula.endswith("0.2 TMAda : H2O (amount not reported)")
+    assert conditions_text(found.temperature_C, found.time_h) == "160 °C, time not reported"

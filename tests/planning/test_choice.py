@@ -4,7 +4,7 @@ import pytest
 
 from zeodiff.chemistry.gel import per_t_atom
 from zeodiff.errors import InputError
-from zeodiff.planning.choice import choose
+from zeodiff.planning.selection.choice import choose
 
 SODIUM = {"Si": 1, "Al": 0.5, "Na": 1, "OH": 1, "H2O": 60, "temperature_C": 100, "time_h": 24}
 FLUORIDE = {"Si": 1, "F": 0.5, "SDA": 0.5, "H2O": 5, "temperature_C": 150, "time_h": 168}

@@ -99,6 +99,8 @@ def contents(weighed):
     moles["EtOH"] -= weighed.evaporate_g.get("ethanol", 0) / 46.069
     for addition in weighed.additions:
         rest_g = addition.grams
+        if stock := re.search(r"0.100 g of the reagent and (.+) g of dry ethanol", addition.how):
+            moles["EtOH"] += addition.grams / (1 + 0.1 / float(stock[1])) / 46.069
         for part in addition.composition.split(", "):
             percent, name, hydrate = re.fullmatch(r"(?:(.+)% )?(.+?)(?:·(\d*)H2O)?", part).groups()
             atoms = Formula(ORGANICS.get(name, name)).count()
@@ -140,7 +142,7 @@ def test_the_masses_give_back_the_gel(gel, osda, use):
         assert moles[name] == pytest.approx(
             wanted.get(name, 0), rel=5e-3, abs=1e-4 * (name == "EtOH")
         )
-    assert all(addition.grams > 0 for addition in weighed.additions)
+    assert weighed.table()["grams"].abs().min() >= 0.01
     assert weighed.table()["grams"].sum() == pytest.approx(weighed.batch_g, rel=1e-3)
     assert (weighed.batch_g if use else weighed.volume_ml) == pytest.approx(30 if use else 13.8)
 
@@ -166,7 +168,7 @@ def test_zeosyns_sapo_34_and_zeolite_a_get_no_halide(real_data):
     [
         (ZEOLITE_A, "", "sodium hydroxide.*sodium aluminate.*colloidal"),
         ({"Al": 1, "P": 1, "SDA": 0.5, "H2O": 20}, "DPA", "phosphoric.*boehmite.*propylamine"),
-        ({"Si": 1, "Ti": 0.02, "SDA": 0.3, "H2O": 30}, "TPA", "TPAOH.*TEOS.*TBOT"),
+        ({"Si": 1, "Ti": 0.02, "SDA": 0.3, "H2O": 30}, "TPA", "TEOS.*TBOT.*TPAOH.*water"),
         (SSZ_13 | {"Na": 0.02}, "TMAda", r"sodium hydroxide.*Al\(OH\)3"),
         (SSZ_13 | {"Na": 0}, "TMAda", r"Al\(OH\)3.*colloidal"),
         (SSZ_13 | {"H2O": 11}, "TMAda", "fumed"),
@@ -195,7 +197,7 @@ def test_salts_are_used_when_chosen_and_lower_the_hydroxide():
     assert grams(weigh(gel, "hexamethonium bromide"), 1)["HM(Br)2"] == pytest.approx(36.22, 1e-3)
     acidic = weigh(gel | {"Al": 0.04}, "TPABr", Bench(use=["aluminium sulfate"]))
     assert acidic.net_oh_per_t == pytest.approx((0.3 - 3 * 0.04) / 1.04)
-    assert "no free base" in " ".join(weigh(gel, "TPABr", Bench(use=["NaCl"])).notes)
+    assert "no free base" in weigh(gel, "TPABr", Bench(use=["NaCl"])).cautions[0].text
 
 
 def test_a_strength_that_was_assumed_says_so_and_can_be_set():
@@ -205,14 +207,14 @@ def test_a_strength_that_was_assumed_says_so_and_can_be_set():
 
 
 def test_a_choice_that_cannot_be_used_is_reported():
-    notes = weigh(BETA, "TEAOH", Bench(use=["water glass", "TPABr"])).notes
-    assert sum("is not used" in note for note in notes) == 2
+    cautions = weigh(BETA, "TEAOH", Bench(use=["water glass", "TPABr"])).cautions
+    assert sum("is not used" in caution.text for caution in cautions) == 2
 
 
 @pytest.mark.parametrize(("celsius", "words"), [(200, None), (220, "many"), (300, "any")])
 def test_temperatures_beyond_a_liner_are_flagged(celsius, words):
     hazards = weigh(ZEOLITE_A | {"temperature_C": celsius}).hazards
-    assert [f"beyond {words} PTFE" in hazard for hazard in hazards] == [True] * bool(words)
+    assert [f"beyond {words} PTFE" in h for h in hazards if "PTFE" in h] == [True] * bool(words)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ import typer
 
 from zeodiff.chemistry.framework import Framework, load_framework
 from zeodiff.chemistry.gel import capped, ratios
+from zeodiff.chemistry.target import find_target
 from zeodiff.configs import load_config, plain
 from zeodiff.data.routes import SYSTEM
 from zeodiff.errors import one_line_errors
@@ -20,7 +21,8 @@ from zeodiff.evaluation.ranks import Scales, published_values
 from zeodiff.experiments.finished_runs import read_split
 from zeodiff.experiments.run_folder import MODEL_FILE
 from zeodiff.models.recipe_model import RecipeModel, load_model
-from zeodiff.planning.plans import choose_recipes
+from zeodiff.planning.planner import Planner
+from zeodiff.planning.weigh_out import Bench
 from zeodiff.planning.wishes import Wishes
 from zeodiff.training.datamodule import RouteData
 from zeodiff.training.fitting import fit
@@ -29,7 +31,8 @@ _SCORED_DRAWS = 300
 
 
 def ten_suggestions(model: RecipeModel, framework: Framework, osda: str) -> np.ndarray:
-    choice, _ = choose_recipes(model, framework, osda, Wishes().constraints(osda=osda))
+    planner = Planner(model, None, Bench(), Wishes())
+    choice = planner.select(planner.brief(find_target(framework), osda)).choice
     return capped(ratios(choice.gels))
 
 

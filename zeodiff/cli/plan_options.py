@@ -13,10 +13,11 @@ from zeodiff.cli.bench_options import BatchOption, LinerOption, ReagentOption, S
 from zeodiff.errors import InputError
 
 if TYPE_CHECKING:
-    from zeodiff.planning.plans import Planner
+    from zeodiff.planning.planner import Planner
     from zeodiff.planning.wishes import Wishes
 
 Texts = list[str] | None
+DOWNLOAD_HINT = "For precedents, add --download to fetch ZeoSyn once, or set ZEODIFF_DATA."
 
 
 def _option(metavar: str, help: str, *flags: str) -> object:
@@ -89,10 +90,10 @@ class PlanOptions:
             self.literature or (data_path(ZEOSYN) if self.download else None)
         )
 
-        from zeodiff.models.recipe_model import load_model
-        from zeodiff.planning.plans import Planner
+        from zeodiff.models.gel_generator import as_generator
+        from zeodiff.planning.planner import Planner
 
-        return Planner(load_model(self.model), published, bench, wishes, n, self.seed)
+        return Planner(as_generator(self.model), published, bench, wishes, n, self.seed)
 
 
 def with_plan_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -6,16 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from zeodiff.cautions import Caution, warning
 from zeodiff.chemistry.gel import COMPONENTS
-from zeodiff.chemistry.oxides import is_phosphate
 from zeodiff.chemistry.target import Target
 from zeodiff.literature.published import Literature
 from zeodiff.literature.shared_features import count_of, shared_features
 
-NO_LITERATURE = (
-    "No precedents, as ZeoSyn is not on this machine: add --download to fetch it once, "
-    "or set ZEODIFF_DATA."
-)
+NO_LITERATURE = "No precedents, as ZeoSyn is not on this machine."
 _HELD_OUT = {
     "system": "pairs held out from training",
     "new_osda": "OSDAs held out from training",
@@ -59,34 +56,30 @@ def training_of(provenance: Mapping[str, Any], code: str | None, osda: str) -> T
 
 def literature_cautions(
     target: Target, gels: pd.DataFrame, comparable: pd.DataFrame, shared: str
-) -> list[str]:
+) -> list[Caution]:
     """What most published routes of the recipes' families rely on and the recipes don't give."""
     if shared not in ("pair", "framework"):
         code = target.framework.code
-        return [f"No route at hand makes {code} from gels of these families."] if code else []
+        return (
+            [warning(f"No route at hand makes {code} from gels of these families.")] if code else []
+        )
     held = [name for name in COMPONENTS if (gels[name] > 0).any()]
     return [
-        f"{count_of(feature.routes, len(comparable), 'published')} for this {shared} "
-        f"{feature.words}{f' ({feature.examples})' * bool(feature.examples)}."
+        warning(
+            f"{count_of(feature.routes, len(comparable), 'published')} for this {shared} "
+            f"{feature.words}{f' ({feature.examples})' * bool(feature.examples)}."
+        )
         for feature in shared_features(comparable, held)
     ]
 
 
-def usual_products(literature: Literature, code: str | None, osda: str) -> list[str]:
+def usual_products(literature: Literature, code: str | None, osda: str) -> list[Caution]:
     """For an OSDA that has never given the target, what it has given."""
     routes = literature.routes[literature.routes["osda"] == osda]
     if not osda or routes.empty or (routes["framework"] == code).any():
         return []
     papers = routes.groupby("framework")["paper"].nunique().nlargest(4)
     listed = ", ".join(f"{product} ({count})" for product, count in papers.items())
-    return [f"In {literature.name} this OSDA gives other frameworks only. By papers: {listed}."]
-
-
-def structural_cautions(target: Target, gel: pd.Series) -> list[str]:
-    odd_rings = [size for size in target.framework.descriptors["ring_sizes"] if size % 2]
-    if odd_rings and is_phosphate(gel):
-        return [
-            f"The framework has {odd_rings[0]}-rings, in which Al and P cannot alternate, so a "
-            "phosphate is unlikely to form it."
-        ]
-    return []
+    return [
+        warning(f"In {literature.name} this OSDA gives other frameworks only. By papers: {listed}.")
+    ]

@@ -1,5 +1,6 @@
 """The published routes nearest to a recipe, and the other phases of similar gels."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,15 +8,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from zeodiff.cautions import Caution, note, warning
 from zeodiff.chemistry.names import osda_label
 from zeodiff.chemistry.oxides import oxide_formula
 from zeodiff.literature.published import Literature
 from zeodiff.literature.shared_features import count_of, shared_features
 
 PRECEDENTS_PER_RECIPE = 3
-# In the units of `Literature.distances`: 1 is a tenfold change in one amount.
+# In the units of `gel_distances`: 1 is a tenfold change in one amount.
 _SIMILAR_GEL = 1.0
 _OTHER_OSDA, _NEIGHBOUR_FRAMEWORK, _OTHER_FRAMEWORK = 1.5, 2.5, 4.0
+_UNREPORTED_TERM = re.compile(r"\? (.+?)(?= : |$)")
 _OSDA_SLOTS = {"SDA": "osda", "SDA2": "osda2", "SDA3": "osda3"}
 
 
@@ -42,7 +45,7 @@ class Precedents:
 
     nearest: list[Precedent]
     other_phases: dict[str, int]
-    remarks: list[str]
+    remarks: list[Caution]
 
 
 def _precedent(route: pd.Series, distance: float) -> Precedent:
@@ -57,7 +60,7 @@ def _precedent(route: pd.Series, distance: float) -> Precedent:
         product=route["product"],
         osda=route["osda"],
         osda_name=osda_label(route["osda"]) or route["osda_name"] or route["osda"],
-        formula=oxide_formula(route, labels),
+        formula=_UNREPORTED_TERM.sub(r"\1 (amount not reported)", oxide_formula(route, labels)),
         temperature_C=route["temperature_C"],
         time_h=route["time_h"],
         precursors=route["precursors"],
@@ -93,17 +96,23 @@ def find_precedents(
     nearest = routes.loc[rows]
 
     remarks = [
-        f"{count_of(feature.routes, len(nearest), 'nearest')} {feature.words}."
+        warning(f"{count_of(feature.routes, len(nearest), 'nearest')} {feature.words}.")
         for feature in shared_features(nearest, gel.index[gel > 0])
     ]
     pair = same_framework & same_osda
     own, subject = (pair, "for this pair") if pair.any() else (same_framework, f"to {code}")
     if distances.min() > literature.unusual_distance:
-        remarks.append(f"Far from anything published: no gel in {literature.name} is close to it.")
+        remarks.append(
+            warning(f"No gel in {literature.name}, for any framework, is close to this one.")
+        )
     elif distances[own].min() > _SIMILAR_GEL:
-        remarks.append(f"No route {subject} in {literature.name} has a gel close to this one.")
+        remarks.append(
+            note(f"No route {subject} in {literature.name} has a gel close to this one.")
+        )
     if (nearest["time_h"] >= 2 * gel["time_h"]).all():
-        remarks.append("The nearest routes all heat at least twice as long: allow for that.")
+        remarks.append(
+            warning("The nearest routes all heat at least twice as long: allow for that.")
+        )
     similar = routes[(distances < _SIMILAR_GEL) & (same_osda | same_framework)]
     return Precedents(
         [_precedent(route, distances[row]) for row, route in nearest.iterrows()],

@@ -8,24 +8,10 @@ import pandas as pd
 
 from zeodiff.chemistry.codes import TABLE_PATH
 from zeodiff.chemistry.families import families
-from zeodiff.chemistry.gel import ELEMENTS
-from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS
+from zeodiff.chemistry.gel_distance import coordinate_distances, gel_coordinates
 from zeodiff.data.routes import read_routes, with_corrected_codes
 from zeodiff.storage.cache import Cache, file_sha256
 from zeodiff.storage.datasets import ZEOSYN, local_data_path
-
-# An amount per T atom that is as good as none. OH is bookkeeping, and second OSDAs and solvents
-# are left out so that a route that depends on one is still found, and can be reported.
-_TRACES = {name: 0.003 if name in FRAMEWORK_FORMERS else 0.02 for name in ELEMENTS}
-_TRACES |= {"F": 0.02, "SDA": 0.02, "H2O": 1.0}
-_UNREPORTED_DISTANCE = 0.4
-
-
-def _coordinates(gels: pd.DataFrame | pd.Series) -> np.ndarray:
-    """One unit is a tenfold amount, 50 °C or a thirtyfold time."""
-    amounts = np.log10(gels[list(_TRACES)].to_numpy(float) + list(_TRACES.values()))
-    time = np.log10(gels["time_h"]) / 1.5
-    return np.column_stack([np.atleast_2d(amounts), gels["temperature_C"] / 50, time])
 
 
 class Literature:
@@ -36,24 +22,23 @@ class Literature:
         paper = routes["doi"].where(routes["doi"] != "", "row " + routes.index.astype(str))
         self.routes = routes.assign(family=families(routes), paper=paper)
         self.name = name
-        self._points = _coordinates(routes)
+        self._points = gel_coordinates(routes)
 
     def distances(self, gel: pd.Series) -> pd.Series:
         """From one gel to every route."""
-        gaps = self._points - _coordinates(gel)
-        squares = np.square(np.nan_to_num(gaps, copy=False, nan=_UNREPORTED_DISTANCE))
-        return pd.Series(np.sqrt(squares.sum(axis=1)), index=self.routes.index)
+        distances = coordinate_distances(gel_coordinates(gel), self._points)[0]
+        return pd.Series(distances, index=self.routes.index)
 
     @cached_property
     def unusual_distance(self) -> float:
         """The distance to another paper's nearest gel that 5% of published gels exceed."""
         papers = self.routes["paper"].factorize()[0]
-        points = np.where(np.isnan(self._points), np.nanmedian(self._points, 0), self._points)
+        table = pd.DataFrame(self._points)
+        points = table.fillna(table.median()).fillna(0).to_numpy()
         rows = np.linspace(0, len(points) - 1, min(len(points), 200), dtype=int)
-        norms = np.square(points).sum(axis=1)
-        squares = norms[rows, None] + norms - 2 * points[rows] @ points.T
-        nearest = np.where(papers[rows, None] == papers, np.inf, squares).min(axis=1)
-        return float(np.sqrt(max(np.quantile(nearest, 0.95, method="lower"), 0)))
+        distances = coordinate_distances(points[rows], points)
+        nearest = np.where(papers[rows, None] == papers, np.inf, distances).min(axis=1)
+        return float(np.quantile(nearest, 0.95, method="lower"))
 
 
 def load_literature(path: str | Path | None = None) -> Literature | None:

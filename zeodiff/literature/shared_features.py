@@ -51,10 +51,10 @@ def _features(routes: pd.DataFrame, held: Collection[str]) -> Iterator[Feature]:
         elif name == "SDA2":
             seconds = zip(having["osda2"], having["osda2_name"], strict=True)
             named = _commonest(osda_label(key) or key or typed for key, typed in seconds)
-            yield Feature(count, f"used a second OSDA ({named}), which --osda2 adds")
+            yield Feature(count, f"used a second OSDA ({named}), which is missing here")
         elif name == "solvent":
             named = _commonest(n for text in having["precursors"] for n in named_solvents(text))
-            yield Feature(count, f"used a solvent ({named}), which --solvent adds")
+            yield Feature(count, f"used a solvent ({named}), which is missing here")
         else:
             yield Feature(count, f"used {name}, which is missing here")
 

@@ -9,14 +9,17 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from ase import Atoms
 
+from zeodiff.cautions import gravest_first, warning
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.structure.bare import bare_framework
 from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.chemistry.target import Target
 from zeodiff.errors import InputError
+from zeodiff.models.gel_generator import provenance_of
 from zeodiff.planning.contents import Plan
 from zeodiff.planning.osda_options import likeliest_osdas, osda_options
-from zeodiff.planning.plans import Planner
+from zeodiff.planning.planner import Planner
+from zeodiff.planning.selection.element_checks import has_odd_rings
 from zeodiff.tables import numbers, read_table, texts
 
 MAX_CANDIDATES = 200
@@ -52,7 +55,9 @@ def top_candidates(
     elif "same_as" in table and not include_known:
         rows = rows[table.loc[rows.index, "same_as"].isna()]
         if rows.empty:
-            raise InputError(f"every framework in {ranking} is already known; add --include-known")
+            raise InputError(
+                f"every framework in {ranking} is already known; include known ones to plan them"
+            )
 
     candidates, ids = [], texts(table, "id")
     for row, values in rows.head(top).iterrows():
@@ -104,9 +109,11 @@ def _structures(candidates: list[Candidate]) -> Iterator[Atoms]:
 
 def _with_borrowed_osda(planner: Planner, target: Target) -> Plan:
     constraints = planner.wishes.constraints()
-    options = osda_options(target, constraints, planner.literature, planner.model.provenance)
+    if has_odd_rings(target) and "P" not in constraints.present:  # so no phosphate's OSDA
+        constraints = replace(constraints, absent={*constraints.absent, "P"})
+    options = osda_options(target, constraints, planner.literature, provenance_of(planner.model))
     if not (likeliest := likeliest_osdas(options)):
-        raise InputError(f"no published OSDA fits {target.title}; give one with --osda")
+        raise InputError(f"no published OSDA fits {target.title}; name one")
     best, *others = likeliest[:4]
     plan = planner.plan(target, best.to_type)
     if best.framework == target.framework.code:
@@ -117,8 +124,8 @@ def _with_borrowed_osda(planner: Planner, target: Target) -> Plan:
     )
     if others:
         listed = "; ".join(f"{option.to_type} ({option.framework})" for option in others)
-        caution += f" Others to try with --osda: {listed}."
-    return replace(plan, cautions=[caution, *plan.cautions])
+        caution += f" Others to try: {listed}."
+    return replace(plan, cautions=gravest_first([warning(caution), *plan.cautions]))
 
 
 def plan_candidates(

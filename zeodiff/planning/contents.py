@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from zeodiff.cautions import Caution, gravest_first
 from zeodiff.chemistry.names import osda_label, osda_name
 from zeodiff.chemistry.target import Target
 from zeodiff.literature.evidence import Training
 from zeodiff.literature.precedents import Precedents
+from zeodiff.planning.notebook import heading_html, list_html, table_html
 from zeodiff.planning.weigh_out import WeighOut
 from zeodiff.planning.windows import Window
 from zeodiff.planning.wishes import Wishes
@@ -15,6 +17,8 @@ from zeodiff.planning.wishes import Wishes
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
+    """One gel to run. Its `cautions` include its weigh-out's, gravest first."""
+
     number: int
     gel: pd.Series  # a row of a gel table
     share: float  # of the model's draws
@@ -24,15 +28,17 @@ class Recipe:
     windows: dict[str, Window]
     weigh_out: WeighOut | None  # None where the shelf cannot make it; a caution says why
     precedents: Precedents | None  # None without the literature
-    cautions: list[str]
+    cautions: list[Caution]
 
     @property
     def label(self) -> str:
         return ", ".join(filter(None, (self.family, self.medium)))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Plan:
+    """Recipes for one target and OSDA. Its own `cautions` hold for every recipe."""
+
     target: Target
     typed_osda: str  # empty for no OSDA
     osda: str  # the key
@@ -40,7 +46,7 @@ class Plan:
     seed: int
     recipes: list[Recipe]
     training: Training
-    cautions: list[str]
+    cautions: list[Caution]
     published: pd.DataFrame | None  # the routes to compare with; None without the literature
     published_share: str  # what they have in common with the query: see `comparable_routes`
     literature_name: str
@@ -55,4 +61,51 @@ class Plan:
 
     @property
     def gels(self) -> pd.DataFrame:
-        return pd.DataFrame([recipe.gel for recipe in self.recipes])
+        return pd.DataFrame([recipe.gel for recipe in self.recipes]).reset_index(drop=True)
+
+    @property
+    def title(self) -> str:
+        osda = f"with {self.osda_label}" if self.osda else "without an OSDA"
+        return f"{self.target.title} {osda}"
+
+    def cautions_for(self, recipe: Recipe) -> list[Caution]:
+        """All that goes wherever a recipe does: its own and the plan's, gravest first."""
+        return gravest_first([*self.cautions, *recipe.cautions])
+
+    def listed_cautions(self) -> list[Caution]:
+        """Every caution once, gravest first, each saying which recipes it is about."""
+        numbers: dict[Caution, list[str]] = {}
+        for recipe in self.recipes:
+            for caution in recipe.cautions:
+                numbers.setdefault(caution, []).append(str(recipe.number))
+
+        def about(listed: list[str]) -> str:
+            if len(listed) == len(self.recipes):
+                return ""
+            return f" (recipe{'s' * (len(listed) > 1)} {', '.join(listed)})"
+
+        own = [Caution(c.severity, c.text + about(listed)) for c, listed in numbers.items()]
+        return gravest_first([*self.cautions, *own])
+
+    def table(self) -> pd.DataFrame:
+        """A short row for each recipe, with the severity of its gravest caution."""
+        return pd.DataFrame(
+            {
+                "recipe": recipe.number,
+                "share": round(recipe.share, 2),
+                "formula": recipe.formula,
+                "temperature_C": recipe.gel["temperature_C"],
+                "time_h": recipe.gel["time_h"],
+                "family": recipe.label,
+                "caution": next((c.severity.value for c in self.cautions_for(recipe)), ""),
+            }
+            for recipe in self.recipes
+        )
+
+    def __repr__(self) -> str:
+        table = self.table().to_string(index=False)
+        return "\n".join([self.title, table, *map(str, self.listed_cautions())])
+
+    def _repr_html_(self) -> str:
+        cautions = list_html(self.listed_cautions())
+        return heading_html(self.title) + table_html(self.table()) + cautions

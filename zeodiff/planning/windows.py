@@ -6,6 +6,8 @@ import pandas as pd
 
 from zeodiff.chemistry.gel import CONDITIONS, T_RATIOS
 
+NET_OH = "net OH/T"
+
 
 @dataclass(frozen=True)
 class Window:

@@ -14,6 +14,7 @@ from zeodiff.data.units import CONDITION_UNITS
 from zeodiff.errors import InputError
 from zeodiff.tables import numbers
 
+WATER_CRITICAL_C = 374
 _CONDITION_NAMES = {
     **dict.fromkeys(["temperature", "temperaturec", "temp"], "temperature_C"),
     **dict.fromkeys(["time", "timeh"], "time_h"),
@@ -36,8 +37,8 @@ def read_component(text: str) -> tuple[str, int]:
     """A component, and how many of it one of what was typed holds: ("Al", 2) for Al2O3."""
     if plain(text) in ("hf", "nh4f") and text.strip() != "Hf":
         raise InputError(
-            f"{text} is a reagent. Write F for fluoride in any form, or choose the form with "
-            "--reagent NH4F or --reagent HF"
+            f"{text} is a reagent. Write F for fluoride in any form, and choose NH4F or "
+            "HF among the reagents"
         )
     if found := _component_names().get(plain(text)):
         return found, 1

@@ -8,18 +8,23 @@ from zeodiff.chemistry.gel import ALKALIS, CONDITIONS
 from zeodiff.chemistry.names import Material, resolve_osda
 from zeodiff.chemistry.names.spelling import plain
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, number_text
-from zeodiff.chemistry.reagents.reagent import charge_of
+from zeodiff.chemistry.reagents.salts import charge_of
 from zeodiff.errors import InputError
-from zeodiff.models.constraints import Constraints
-from zeodiff.planning.wish_terms import read_component, read_quantity, read_value, split_names
+from zeodiff.models.constraints import Constraints, foreign_elements
+from zeodiff.planning.wish_terms import (
+    WATER_CRITICAL_C,
+    read_component,
+    read_quantity,
+    read_value,
+    split_names,
+)
 
 Bounds = dict[str, tuple[float, float]]
 
 # The model draws only amounts of these, so a recipe has them when the chemist names them.
-_NAMED_BY = {"SDA2": "--osda2", "solvent": "--solvent", "acid": "--acid"}
+_NEEDS_A_NAME = {"SDA2": "second OSDA", "solvent": "solvent", "acid": "acid"}
 # With or without these, it is another material, not a variant of the one named.
-_DEFINING = frozenset({"Si", "Al", "P"})
-_WATER_CRITICAL_C = 374
+DEFINING_ELEMENTS = frozenset({"Si", "Al", "P"})
 
 
 def bound_text(name: str, low: float, high: float) -> str:
@@ -34,9 +39,22 @@ def bound_text(name: str, low: float, high: float) -> str:
 
 @dataclass(frozen=True)
 class Wishes:
-    """As on the command line: `Wishes(without=["F"], maximum={"temperature": 160, "time": "7 d"})`.
+    """What a chemist requires of every recipe.
 
-    A ratio may be of atoms (Si/Al), of oxides (SiO2/Al2O3) or per T atom (Na/T).
+    Parameters
+    ----------
+    require, without
+        Components that a gel must hold, or must not: "F", "Ge", "TiO2". "alkali" excludes all five.
+    fixed, minimum, maximum
+        Values for "temperature" (°C), "time" (hours, or days as "7 d") and any ratio of atoms
+        (Si/Al), of oxides (SiO2/Al2O3) or per T atom (Na/T). OH is the net hydroxide.
+    osda2, solvent, acid
+        The name or SMILES of a second OSDA, a solvent or an acid, which every recipe then has.
+
+    Examples
+    --------
+    >>> Wishes(without=["F"], maximum={"temperature": 160, "time": "7 d"}).in_words()
+    ['no F', 'at most 160 °C', 'at most 168 h']
     """
 
     require: Sequence[str] = ()
@@ -50,7 +68,7 @@ class Wishes:
 
     def __post_init__(self) -> None:
         if self.osda2 and not resolve_osda(self.osda2):
-            raise InputError("leave out --osda2 for a gel with no second OSDA")
+            raise InputError("for a gel with no second OSDA, leave its name out")
 
     def _named(self) -> set[str]:
         names = {"SDA2": self.osda2, "solvent": self.solvent, "acid": self.acid}
@@ -109,31 +127,27 @@ class Wishes:
         `osda` is a key. Only a cation can be an ionic liquid, and so do without water.
         """
         present, absent, bounds = self._required(), self._excluded(), self._bounds()
-        if bounds.get("temperature_C", (0,))[0] > _WATER_CRITICAL_C:
+        if bounds.get("temperature_C", (0,))[0] > WATER_CRITICAL_C:
             raise InputError(
-                f"water is no liquid above {_WATER_CRITICAL_C} °C. Temperatures are in °C; "
+                f"water is no liquid above {WATER_CRITICAL_C} °C. Temperatures are in °C; "
                 "for kelvin, write 423K"
             )
         ratios = (name for name, ends in bounds.items() if name not in CONDITIONS and ends[1] > 0)
         mentioned = present | {part for name in ratios for part in name.split("/")}
-        for component, flag in _NAMED_BY.items():
+        for component, words in _NEEDS_A_NAME.items():
             if component in mentioned - self._named():
-                raise InputError(f"a recipe has to name its {component}: give {flag} NAME")
+                raise InputError(f"a recipe has to say what its {words} is: name one")
         present |= self._named()
-        absent |= {*_NAMED_BY, "SDA3"} - self._named()
+        absent |= {*_NEEDS_A_NAME, "SDA3"} - self._named()
         dry = "H2O" in absent or any(n.startswith("H2O/") and b[1] == 0 for n, b in bounds.items())
         if not (dry or self.solvent or (osda and charge_of(osda) > 0)):
             present.add("H2O")
         if material:
             _check_material(material, present, absent)
             present |= material.present
-            absent |= _foreign(material) - (mentioned - _DEFINING)
+            absent |= foreign_elements(material) - (mentioned - DEFINING_ELEMENTS)
             bounds |= _usual_si_al(material, bounds)
         return Constraints(frozenset(present), frozenset(absent), bounds)
-
-
-def _foreign(material: Material) -> set[str]:
-    return set(FRAMEWORK_FORMERS) - material.present - material.optional
 
 
 def _usual_si_al(material: Material, bounds: Bounds) -> Bounds:
@@ -150,5 +164,5 @@ def _check_material(material: Material, present: set[str], absent: set[str]) -> 
     instead = f"For another composition, give the framework code, {material.framework}"
     if clash := material.present & absent:
         raise InputError(f"{material.name} has {', '.join(sorted(clash))}. {instead}")
-    if foreign := _foreign(material) & present & _DEFINING:
+    if foreign := foreign_elements(material) & present & DEFINING_ELEMENTS:
         raise InputError(f"{material.name} has no {', '.join(sorted(foreign))}. {instead}")

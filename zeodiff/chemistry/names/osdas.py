@@ -8,6 +8,7 @@ from rdkit import Chem, rdBase
 
 from zeodiff.chemistry.names.spelling import near_matches, plain, shipped_rows
 from zeodiff.chemistry.osda import osda_key
+from zeodiff.chemistry.reagents.salts import ANIONS, Salt, charge_of, salt_in, salt_with
 from zeodiff.errors import InputError
 
 NO_OSDA = {"none", "noosda", "osdafree", "templatefree", "organicfree"}
@@ -20,21 +21,20 @@ AMBIGUOUS = {
     "ipa": "isopropylamine, or CC(C)O for isopropanol",
 }
 
-_ANION_WORDS = {
-    "OH": "hydroxide",
-    "Br": "bromide",
-    "Cl": "chloride",
-    "I": "iodide",
-    "F": "fluoride",
-}
+_COMMON_ANIONS = ("OH", "Br", "Cl", "I", "F")
 _ENDINGS = {
-    ending: anion
-    for anion, word in _ANION_WORDS.items()
-    for ending in (anion.lower(), f"{anion.lower()}2", word, f"di{word}")
+    plain(ending): symbol
+    for symbol, anion in ANIONS.items()
+    for ending in (symbol, f"{symbol}2", anion.name, f"di{anion.name}", *anion.synonyms)
 }
 # As in CTAB, TPAB, TEAH and TMAC.
 _ENDINGS |= {"b": "Br", "c": "Cl", "h": "OH"}
-_ANION_SMILES = {"[OH-]": "OH", "[Br-]": "Br", "[Cl-]": "Cl", "[I-]": "I", "[F-]": "F"}
+_AMINE_ENDINGS = {
+    plain(ending): ".".join([symbol] * count)
+    for symbol in ("Br", "Cl", "I", "F")
+    for count, prefix in enumerate(("", "di", "tri"), 1)
+    for ending in (f"{prefix}hydro{ANIONS[symbol].name}", f"{count if prefix else ''}H{symbol}")
+}
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,8 @@ def _spellings() -> dict[str, tuple[_Entry, str | None]]:
                 stem = plain(name).rstrip("+")
                 bare[f"{stem}+"] = bare[f"{stem}2+"] = (entry, None)
                 salts |= {stem + ending: (entry, anion) for ending, anion in _ENDINGS.items()}
+            elif "N" in entry.smiles.upper():
+                salts |= {plain(name) + end: (entry, acid) for end, acid in _AMINE_ENDINGS.items()}
     return salts | bare
 
 
@@ -95,18 +97,27 @@ def resolve_osda(text: str) -> str:
         return ""
     if _is_smiles(text):
         return osda_key(text)
-    names = {known: entry.name for known, (entry, _) in _spellings().items()}
+    common = (None, *_COMMON_ANIONS)
+    names = {known: e.name for known, (e, anion) in _spellings().items() if anion in common}
     near = near_matches(spelling, names) if len(spelling) < 100 else []
     hint = f"Did you mean {' or '.join(near)}?" if near else "Any OSDA can be given as a SMILES."
     raise InputError(f"The OSDA {text[:100]!r} is neither a known name nor a valid SMILES. {hint}")
 
 
-def counter_ion(text: str) -> str | None:
-    """The anion that was typed with an OSDA ("Br" for TPABr), or None."""
+def typed_salt(text: str) -> Salt:
+    """The anions, acids and water of crystallisation that were typed with an OSDA."""
+    key = resolve_osda(text)
     if named := _named(text):
-        return named[1]
-    anions = {_ANION_SMILES[part] for part in text.strip().split(".") if part in _ANION_SMILES}
-    return anions.pop() if len(anions) == 1 else None
+        return salt_with(key, named[1] or "")
+    return salt_in(text.strip(), key) if key else Salt()
+
+
+def counter_ion(text: str) -> str | None:
+    """The anion that was typed with an OSDA: "Br" for TPABr, "Cl" for Et3N·HCl, or None.
+
+    One that has no symbol, or a mixture, is given as a SMILES.
+    """
+    return typed_salt(text).anion(charge_of(resolve_osda(text))) or None
 
 
 @cache

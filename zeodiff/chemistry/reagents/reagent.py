@@ -1,24 +1,24 @@
 """A reagent as it comes in its bottle, and what a gram of it brings to a gel."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from rdkit import Chem
 from rdkit.Chem import Descriptors
 
+from zeodiff.chemistry.gel import COMPONENTS, ELEMENTS
 from zeodiff.chemistry.names import osda_label, osda_name
+from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS
 from zeodiff.chemistry.reagents.formulas import ALCOHOLS, WATER_G_MOL, Compound, parse_compound
+from zeodiff.chemistry.reagents.salts import ANIONS, PROTON_G_MOL, Salt, acidic_hydrogens, charge_of
 from zeodiff.errors import InputError
 
-ANION_NAMES = {
-    "OH": "hydroxide", "Br": "bromide", "Cl": "chloride", "I": "iodide", "F": "fluoride",
-}  # fmt: skip
-_ANION_G_MOL = {"OH": 17.007, "Br": 79.904, "Cl": 35.453, "I": 126.904, "F": 18.998}
 # In `brings`, the molecule of an organic reagent, until a gel gives it a role such as SDA.
 MOLECULE = "molecule"
-_CARBOXYLIC_ACID = Chem.MolFromSmarts("C(=O)[OH]")
+# Not pyridines or azoles, which are too weak to dissolve silica unless an amino group helps.
+_AMINE = Chem.MolFromSmarts("[$([NX3;+0;!$(N-[C,S,P]=[O,S]);!$(N-a)]),$([nX2]1ccc([NX3])cc1)]")
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Reagent:
     compounds: tuple[Compound, ...]
     wt_percents: tuple[float, ...]
     organic: str = ""  # the key of an OSDA or a solvent
-    anion: str = ""  # of an organic cation
+    anion: str = ""  # of an organic salt, as `Salt.anion` gives it
     first_for: frozenset[str] = frozenset()
     hazard: str = ""
 
@@ -85,27 +85,64 @@ def inorganic_reagent(name: str, formulas: Sequence[str], wt_percents: Sequence[
 
 
 @lru_cache(maxsize=4096)
-def charge_of(key: str) -> int:
-    return int(Chem.GetFormalCharge(Chem.MolFromSmiles(key)))
+def metals_in(key: str) -> dict[str, int]:
+    """The atoms of a complex that a gel counts, such as {"Cu": 1}."""
+    lone = (atom.GetSymbol() for atom in Chem.MolFromSmiles(key).GetAtoms() if not atom.GetDegree())
+    return dict(Counter(symbol for symbol in lone if symbol in ELEMENTS))
 
 
-def organic_reagent(key: str, anion: str, wt_percent: float, name: str = "") -> Reagent:
-    """An OSDA or a solvent. A cation comes with one `anion` for each of its charges."""
-    molecule, anions = Chem.MolFromSmiles(key), max(charge_of(key), 0)
-    anion = anion if anions else ""
+@lru_cache(maxsize=4096)
+def is_amine(key: str) -> bool:
+    """Whether it is a base in its own right. An amine on a cation or on a metal is not."""
+    return (
+        not charge_of(key)
+        and not metals_in(key)
+        and Chem.MolFromSmiles(key).HasSubstructMatch(_AMINE)
+    )
+
+
+def organic_reagent(key: str, salt: Salt, wt_percent: float, name: str = "") -> Reagent:
+    """An OSDA or a solvent, with whatever is in the bottle beside it."""
+    charge = charge_of(key)
+    anion = salt.anion(charge)
+    if foreign := salt.brings.keys() - set(COMPONENTS):
+        raise InputError(f"a gel cannot hold the {foreign.pop()} of this salt")
     compound = Compound(
-        g_mol=Descriptors.MolWt(molecule) + anions * _ANION_G_MOL.get(anion, 0),
-        brings={MOLECULE: 1, **({"F": anions} if anion == "F" else {})},
-        hydroxide=anions * (anion == "OH") - len(molecule.GetSubstructMatches(_CARBOXYLIC_ACID)),
+        g_mol=Descriptors.MolWt(Chem.MolFromSmiles(key)) - charge * PROTON_G_MOL + salt.g_mol,
+        brings={MOLECULE: 1, **metals_in(key), **salt.brings},
+        hydroxide=charge - acidic_hydrogens(key) - salt.acid,
         is_salt=anion not in ("", "OH"),
     )
-    label = (osda_label(key) or ("" if anions else name) or key).removesuffix("+")
-    if anions > 1:
-        label += f"({anion}){anions}"
-    elif anions:
-        label += anion if label[:3].isupper() and label.isalpha() else f" {ANION_NAMES[anion]}"
-    name = name or f"{osda_name(key) or key} {ANION_NAMES.get(anion, '')}".strip()
+    stem = (osda_label(key) or ("" if anion else name) or key).removesuffix("+")
+    hydrate = f"·{f'{salt.waters:.3g}' * (salt.waters != 1)}H2O" * bool(salt.waters)
+    label = stem + _ending(stem, salt, charge) + hydrate
+    name = name or f"{osda_name(key) or key} {salt_name(anion, charge)}".strip()
     return Reagent(name, (label,), (compound,), (wt_percent,), key, anion)
+
+
+def salt_name(anion: str, charge: int) -> str:
+    """Such as "bromide" or "hydrochloride"; "salt" if it has no one word, and "" for none."""
+    if anion not in ANIONS:
+        return "salt" if anion else ""
+    return "hydro" * (charge <= 0 and anion in ("F", "Cl", "Br", "I")) + ANIONS[anion].name
+
+
+def _ending(stem: str, salt: Salt, charge: int) -> str:
+    """What follows an organic's label in a formula: the Br of TPABr, or the ·HCl of Et3N·HCl."""
+    anion = salt.anion(charge)
+    if not anion:
+        return ""
+    if charge <= 0 or anion not in ANIONS:
+        return f"·{salt.words()}"
+    if (count := salt.ions[0][1]) != 1:
+        return f"({anion}){count:g}"
+    return anion if stem[:3].isupper() and stem.isalpha() else f" {ANIONS[anion].name}"
+
+
+def main_component(mol_g: Mapping[str, float]) -> str:
+    """What a reagent is taken for: sodium aluminate for its Al, NaF for its F."""
+    in_order = (*FRAMEWORK_FORMERS, "F", *ELEMENTS, "acid")
+    return next((name for name in in_order if name in mol_g), "H2O")
 
 
 WATER = inorganic_reagent("water", ["H2O"], [100])

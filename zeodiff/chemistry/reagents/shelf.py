@@ -8,13 +8,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from zeodiff.chemistry.names import counter_ion, resolve_osda
+from zeodiff.chemistry.names import resolve_osda
+from zeodiff.chemistry.names.osdas import typed_salt
 from zeodiff.chemistry.reagents.reagent import (
     Reagent,
-    charge_of,
     inorganic_reagent,
     organic_reagent,
 )
+from zeodiff.chemistry.reagents.salts import charge_of
 from zeodiff.errors import InputError, naming
 from zeodiff.storage.model_file import SHIPPED_DIR
 from zeodiff.tables import numbers, read_table, texts
@@ -59,12 +60,12 @@ def _reagent(cells: dict[str, str], percents: list[float]) -> Reagent:
     if pd.isna(percents).any():
         raise InputError("wt_percent is empty; write 100 for a pure substance")
     if cells["organic"]:
-        key, anion = resolve_osda(cells["organic"]), counter_ion(cells["organic"])
+        key, salt = resolve_osda(cells["organic"]), typed_salt(cells["organic"])
         if not key or len(percents) > 1:
             raise InputError("an organic reagent is one molecule with one wt_percent")
-        if charge_of(key) > 0 and not anion:
+        if charge_of(key) > 0 and not salt.ions:
             raise InputError("name the cation's anion, as in TPAOH, TPABr or a SMILES with .[OH-]")
-        reagent = organic_reagent(key, anion or "", percents[0], cells["name"])
+        reagent = organic_reagent(key, salt, percents[0], cells["name"])
     elif cells["formula"]:
         formulas = [part.strip() for part in cells["formula"].split("+")]
         reagent = inorganic_reagent(cells["name"], formulas, percents)

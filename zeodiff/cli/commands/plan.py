@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from zeodiff.cli.plan_options import PlanOptions, with_plan_options
+from zeodiff.cli.plan_options import DOWNLOAD_HINT, PlanOptions, with_plan_options
 
 
 @with_plan_options
@@ -28,18 +28,20 @@ def command(
 
     Without --out, the page is plans.html.
     """
+    from rich.console import Console
+
     from zeodiff.planning.candidates import plan_candidates, top_candidates
-    from zeodiff.reports.plans import wording, write_plans
+    from zeodiff.reports.plans import write_plans
+    from zeodiff.reports.plans.terminal import print_leading_recipe
 
     options.out = options.out or [Path("plans.html")]
     candidates = top_candidates(ranking, top, include_known, shortlist)
     planner = options.planner(n, [ranking, *(candidate.source for candidate in candidates)])
     plans = plan_candidates(planner, candidates, osda)
     for plan in plans:
-        first = plan.recipes[0]
-        conditions = wording.conditions_text(first.gel["temperature_C"], first.gel["time_h"])
-        print(f"{wording.title(plan)}\n  {first.formula}; {conditions}")
-        print(f"  {plan.target.remark}")
+        print_leading_recipe(plan, Console(highlight=False))
+    if planner.literature is None:
+        print(DOWNLOAD_HINT)
     for path in options.out:
         write_plans(plans, path)
         print(f"Wrote {len(plans)} plan{'s' * (len(plans) != 1)} to {path}")

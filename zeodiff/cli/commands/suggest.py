@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from zeodiff.cli.plan_options import PlanOptions, with_plan_options
+from zeodiff.cli.plan_options import DOWNLOAD_HINT, PlanOptions, with_plan_options
 from zeodiff.errors import InputError
 
 
@@ -49,12 +49,16 @@ def command(
     constraints = options.wishes.constraints(first.material)
     planner = options.planner(n, [queries, *(found.framework.path for found, _ in asked)])
 
+    from zeodiff.models.gel_generator import provenance_of
     from zeodiff.planning.osda_options import osda_options
-    from zeodiff.reports.plans.terminal import print_osda_options, print_plan
+    from zeodiff.reports.plans.terminal import print_leading_recipe, print_osda_options, print_plan
 
     if target is not None and not (osda or "").strip():
-        used = osda_options(first, constraints, planner.literature, planner.model.provenance)
+        used = osda_options(first, constraints, planner.literature, provenance_of(planner.model))
         print_osda_options(first, used, planner.literature is not None, console)
+        print("Choose one with --osda, by name or SMILES; --osda none means a gel without one.")
+        if planner.literature is None:
+            print(DOWNLOAD_HINT)
         if out:
             raise InputError(f"{out[0]} was not written: a plan needs --osda")
         return
@@ -62,12 +66,16 @@ def command(
     plans = planner.plan_all(asked)
     for path in out or ():
         write_plans(plans, path)
-    if not (queries and out):
-        for plan in plans:
+    for plan in plans:
+        if queries and out:
+            print_leading_recipe(plan, console)
+        else:
             print_plan(plan, console, show or (() if out or queries else (1,)))
             console.print()
     for path in out or ():
         count = sum(len(plan.recipes) for plan in plans)
         print(f"Wrote {count:,} recipe{'s' * (count != 1)} to {path}")
+    if planner.literature is None:
+        print(DOWNLOAD_HINT)
     if not out:
         print("--show N weighs out another recipe; --out plan.html gives them all on a page.")

@@ -11,6 +11,9 @@ def command(
     osda2: Annotated[str, typer.Option(help="The same for its SDA2.")] = "",
     solvent: Annotated[str, typer.Option(help="The same for its solvent.")] = "",
     acid: Annotated[str, typer.Option(help="The same for its acid.")] = "",
+    temperature: Annotated[
+        str | None, typer.Option(metavar="°C", help="To estimate the pressure and a safe fill.")
+    ] = None,
     shelf: ShelfOption = None,
     reagent: ReagentOption = None,
     batch_g: BatchOption = None,
@@ -19,8 +22,19 @@ def command(
     """Grams of reagents for a gel's molar formula."""
     from rich.console import Console
 
-    from zeodiff.planning.weigh_out import Bench, weigh_formula
+    from zeodiff.planning.weigh_out import weigh
     from zeodiff.reports.weigh_out_text import print_weigh_out
 
-    bench = Bench(shelf, reagent or (), batch_g, liner_ml)
-    print_weigh_out(weigh_formula(formula, bench, osda, osda2, solvent, acid), Console())
+    weighed = weigh(
+        formula,
+        osda,
+        osda2=osda2,
+        solvent=solvent,
+        acid=acid,
+        temperature=temperature,
+        shelf=shelf,
+        reagents=reagent or (),
+        batch_g=batch_g,
+        liner_ml=liner_ml,
+    )
+    print_weigh_out(weighed, Console())

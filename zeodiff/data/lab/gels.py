@@ -8,7 +8,7 @@ import numpy as np
 
 from zeodiff.chemistry.gel import COMPONENTS, T_ATOMS
 from zeodiff.chemistry.names import counter_ion, resolve_osda
-from zeodiff.chemistry.reagents.reagent import charge_of
+from zeodiff.chemistry.reagents.salts import charge_of
 from zeodiff.data.lab.equations import Statement, solve_moles
 from zeodiff.data.lab.labels import Species
 from zeodiff.errors import InputError

@@ -9,6 +9,7 @@ import numpy as np
 
 from zeodiff.chemistry.reagents.formulas import ALCOHOLS, WATER_G_MOL, alcohol_g_mol
 from zeodiff.chemistry.reagents.reagent import WATER
+from zeodiff.chemistry.reagents.salts import charge_of
 from zeodiff.planning.weigh_out.result import CannotWeigh
 from zeodiff.planning.weigh_out.sources import Source
 
@@ -31,7 +32,7 @@ class Balance:
 
 def is_added_last(source: Source) -> bool:
     """Whether it would be lost, or be a danger, while the gel stands open to evaporate."""
-    is_volatile = bool(source.reagent.organic) and not source.reagent.anion
+    is_volatile = bool(source.reagent.organic) and not charge_of(source.reagent.organic)
     return is_volatile or (not source.reagent.organic and bool(source.mol_g.keys() & {"F", "acid"}))
 
 

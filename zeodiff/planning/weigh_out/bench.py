@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from zeodiff.chemistry.names import counter_ion, resolve_osda
-from zeodiff.chemistry.reagents.reagent import Reagent, charge_of, organic_reagent
+from zeodiff.chemistry.names import resolve_osda
+from zeodiff.chemistry.names.osdas import typed_salt
+from zeodiff.chemistry.reagents.reagent import Reagent, organic_reagent
+from zeodiff.chemistry.reagents.salts import Salt, charge_of, salt_with
 from zeodiff.chemistry.reagents.shelf import find_reagent, read_shelf, similar_reagents
 from zeodiff.errors import InputError
 
@@ -19,7 +21,22 @@ _WITH_STRENGTH = re.compile(r"(.+?)\s*(?:=\s*([\d.,]+)\s*%?|\s([\d.,]+)\s*%)")
 
 
 class Bench:
-    """`use` names reagents to prefer, each with an optional strength: "TPABr", "HF=40%"."""
+    """The reagents to weigh out from, and how much gel to make.
+
+    Parameters
+    ----------
+    shelf
+        A table of your own reagents, in place of the default shelf.
+    use
+        Reagents to prefer, each with an optional strength in wt%: "TPABr", "HF=40%".
+    batch_g, liner_ml
+        The grams of finished gel, or else the volume of a liner to fill. The default is 23 mL.
+
+    Examples
+    --------
+    >>> Bench(use=["HF=40%"], batch_g=30).chosen[0].composition
+    '40% HF'
+    """
 
     def __init__(
         self,
@@ -39,12 +56,19 @@ class Bench:
         self.shelf = read_shelf(shelf)
         self.chosen = tuple(map(self._choice, [use] if isinstance(use, str) else use))
 
-    def forms_of(self, key: str, anion: str) -> list[Reagent]:
-        """The shelf's bottles of one organic with one anion, or else an assumed one."""
-        anion = anion if charge_of(key) > 0 else ""
+    def forms_of(self, key: str, salt: Salt) -> list[Reagent]:
+        """The shelf's bottles of one salt of an organic, or else an assumed one.
+
+        A cation with no anion is its hydroxide.
+        """
+        if charge_of(key) > 0 and not salt.ions:
+            salt = salt_with(key, "OH")
+        anion = salt.anion(charge_of(key))
+        if salt.waters:
+            return [organic_reagent(key, salt, 100)]
         stocked = [r for r in self.shelf if (r.organic, r.anion) == (key, anion)]
         strength = ASSUMED_HYDROXIDE_WT_PERCENT if anion == "OH" else 100
-        return stocked or [organic_reagent(key, anion, strength)]
+        return stocked or [organic_reagent(key, salt, strength)]
 
     def _choice(self, text: str) -> Reagent:
         stated = _WITH_STRENGTH.fullmatch(text.strip())
@@ -64,7 +88,9 @@ class Bench:
         except InputError:
             key = ""
         if key:
-            return self.forms_of(key, counter_ion(text) or "OH")[0]
+            return self.forms_of(key, typed_salt(text))[0]
         near = similar_reagents(self.shelf, text)
-        hint = f"Did you mean {' or '.join(near)}?" if near else "`zeodiff shelf` lists them."
+        hint = (
+            f"Did you mean {' or '.join(near)}?" if near else "Give its name as the shelf lists it."
+        )
         raise InputError(f"The shelf has no reagent {text[:100]!r}. {hint}")

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from zeodiff.cautions import Caution
 from zeodiff.errors import InputError
+from zeodiff.planning.notebook import heading_html, list_html, table_html
 
 
 class CannotWeigh(InputError):
@@ -19,10 +21,13 @@ class Addition:
     grams: float
     supplies: str
     after_evaporation: bool
+    how: str = ""  # where it matters
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class WeighOut:
+    """Grams of reagents for one batch of a gel. `table()` gives the steps."""
+
     additions: tuple[Addition, ...]  # in the order of addition
     evaporate_g: dict[str, float]
     batch_g: float  # of the finished gel
@@ -31,8 +36,12 @@ class WeighOut:
     net_oh_per_t: float
     labels: dict[str, str]  # the forms of SDA, F and so on, for `oxide_formula`
     forms: tuple[str, ...]
-    hazards: tuple[str, ...]
-    notes: tuple[str, ...]
+    cautions: tuple[Caution, ...]  # gravest first
+    notes: tuple[str, ...]  # on how to read the figures
+
+    @property
+    def hazards(self) -> tuple[str, ...]:
+        return tuple(caution.text for caution in self.cautions if caution.is_about_safety)
 
     @property
     def summary(self) -> str:
@@ -45,18 +54,30 @@ class WeighOut:
         """The steps in order, rounded for a balance. What evaporates has negative grams."""
         before, after = (
             [
-                (a.reagent, a.composition, a.grams, a.supplies)
+                (a.reagent, a.composition, a.grams, a.supplies, a.how)
                 for a in self.additions
                 if a.after_evaporation == late
             ]
             for late in (False, True)
         )
-        lost = [(f"evaporate {name}", "", -grams, "") for name, grams in self.evaporate_g.items()]
+        lost, left_g = [], sum(step[2] for step in before)
+        for name, grams in self.evaporate_g.items():
+            left_g -= grams
+            how = f"Stir it open, in a fume hood, until the contents weigh {left_g:.2f} g."
+            lost.append((f"evaporate {name}", "", -grams, "", how))
         table = pd.DataFrame(
-            before + lost + after, columns=["reagent", "composition", "grams", "supplies"]
+            before + lost + after, columns=["reagent", "composition", "grams", "supplies", "how"]
         )
         table.insert(0, "step", range(1, len(table) + 1))
         return table.assign(grams=table["grams"].map(_for_a_balance))
+
+    def __repr__(self) -> str:
+        steps = self.table().drop(columns="supplies").to_string(index=False)
+        return "\n".join([steps, self.summary, *map(str, self.cautions)])
+
+    def _repr_html_(self) -> str:
+        lines = list_html([*self.cautions, *self.forms, *self.notes])
+        return table_html(self.table()) + heading_html(self.summary) + lines
 
 
 def _for_a_balance(grams: float) -> float:

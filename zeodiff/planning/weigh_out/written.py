@@ -1,16 +1,63 @@
 """Weigh out a gel from its formula, as a paper or a notebook writes it."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 import pandas as pd
 
-from zeodiff.chemistry.gel import T_ATOMS
+from zeodiff.chemistry.gel import ELEMENTS, T_ATOMS
+from zeodiff.chemistry.names import counter_ion, resolve_osda
+from zeodiff.chemistry.names.osdas import typed_salt
+from zeodiff.chemistry.reagents.salts import salt_smiles
 from zeodiff.data.lab.formulas import formula_statements
 from zeodiff.data.lab.gels import OSDA_ROLES, Organic, lab_gel
 from zeodiff.errors import InputError
+from zeodiff.planning.weigh_out.batch import weigh_out
 from zeodiff.planning.weigh_out.bench import Bench
 from zeodiff.planning.weigh_out.result import WeighOut
-from zeodiff.planning.weigh_out.weigh import weigh_out
+from zeodiff.planning.wish_terms import WATER_CRITICAL_C, read_value
 
 _OH_AGREEMENT = 0.05
+
+
+def weigh(
+    formula: str,
+    osda: str = "",
+    *,
+    osda2: str = "",
+    solvent: str = "",
+    acid: str = "",
+    temperature: float | str | None = None,
+    shelf: str | Path | None = None,
+    reagents: Sequence[str] = (),
+    batch_g: float | None = None,
+    liner_ml: float | None = None,
+) -> WeighOut:
+    """Grams of reagents for a gel's molar formula, in the order to add them.
+
+    Parameters
+    ----------
+    formula
+        As a paper prints it. A salt or compound in it, such as TPABr or NaCl, is weighed as such.
+    osda, osda2, solvent, acid
+        The name or SMILES of what the formula calls SDA (or R), SDA2, solvent and acid.
+    temperature
+        In °C. With it, the pressure is estimated and the liner is left room for expansion.
+    shelf
+        A table of your own reagents, in place of the default shelf.
+    reagents
+        Reagents to prefer, each with an optional strength in wt%: "NH4F", "TPAOH=20%".
+    batch_g, liner_ml
+        The grams of finished gel, or else the volume of a liner to fill. The default is 23 mL.
+
+    Examples
+    --------
+    >>> weighed = weigh("1 SiO2 : 0.25 TPAOH : 25 H2O", batch_g=10)
+    >>> weighed.table()[["composition", "grams"]].values.tolist()
+    [['H2O', 5.058], ['40% TPAOH', 2.265], ['40% SiO2', 2.677]]
+    """
+    bench = Bench(shelf, reagents, batch_g, liner_ml)
+    return weigh_formula(formula, bench, osda, osda2, solvent, acid, temperature)
 
 
 def weigh_formula(
@@ -20,8 +67,9 @@ def weigh_formula(
     osda2: str = "",
     solvent: str = "",
     acid: str = "",
+    temperature: float | str | None = None,
 ) -> WeighOut:
-    """`osda` names the formula's SDA. A compound in it, such as NaCl, is weighed as such."""
+    """`weigh`, for a `Bench` that serves many formulas."""
     written = lab_gel(formula_statements(formula), [osda, osda2], salts_apart=True)
     t_mol = sum(
         n * s.brings.get(element, 0) for s, n in written.moles.items() for element in T_ATOMS
@@ -32,7 +80,18 @@ def weigh_formula(
     solvents = [s.organic or solvent for s in written.moles if "solvent" in s.brings]
     if len(solvents) > 1:
         raise InputError("A gel can have one solvent. Leave the other out, and add it yourself.")
-    first, second, third = (_as_typed(written.osdas.get(role)) for role in OSDA_ROLES)
+    names = [_as_typed(written.osdas.get(role), [osda, osda2]) for role in OSDA_ROLES]
+    for role, name in zip(OSDA_ROLES, names, strict=True):
+        for component, count in typed_salt(name).brings.items():
+            if component in (*ELEMENTS, "F") and not written.per_t[component] and gel[role] > 0:
+                gel[component] += count * gel[role]
+    if temperature is not None:
+        gel["temperature_C"] = read_value("temperature_C", temperature)
+        if gel["temperature_C"] > WATER_CRITICAL_C:
+            raise InputError(
+                f"water is no liquid above {WATER_CRITICAL_C} °C; for kelvin, write 423K"
+            )
+    first, second, third = names
     weighed = weigh_out(gel, bench, first, second, third, "".join(solvents), acid, compounds)
     if any(species.name == "OH" for species in written.moles):
         _check_hydroxide(written.per_t["OH"], weighed.net_oh_per_t, gel["F"])
@@ -48,5 +107,9 @@ def _check_hydroxide(stated: float, net: float, fluoride: float) -> None:
         )
 
 
-def _as_typed(osda: Organic | None) -> str:
-    return "" if osda is None else f"{osda.key}.[{osda.anion}-]" if osda.anion else osda.key
+def _as_typed(osda: Organic | None, typed: Sequence[str]) -> str:
+    """What was typed for it, which may say more than its anion does: a hydrate, a 2:1 salt."""
+    if osda is None:
+        return ""
+    same = (t for t in typed if (resolve_osda(t), counter_ion(t) or "") == (osda.key, osda.anion))
+    return next(same, salt_smiles(osda.key, osda.anion))

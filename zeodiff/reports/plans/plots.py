@@ -4,10 +4,12 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from zeodiff.chemistry.gel import CONDITIONS, PARAMETERS, recipe_table
 from zeodiff.chemistry.oxides import number_text
 from zeodiff.planning.contents import Plan
+from zeodiff.planning.windows import NET_OH
 from zeodiff.reports.plans.wording import parameter_label
 
 _MAX_PANELS = 12
@@ -44,14 +46,10 @@ class Axis:
         return (scale(np.clip(values, self.low, self.high)) - start) / (end - start)
 
     def ticks(self) -> list[tuple[float, str]]:
-        decades = 10.0 ** np.arange(-12, 13)
-        if self._logarithmic:
-            options = [np.outer(decades, steps).ravel() for steps in ([1, 2, 5], [1, 3], [1])]
-            options.append(decades[::2])
-        else:
-            steps = np.outer(decades, [1, 2, 5]).ravel()
-            steps = steps[steps >= (self.high - self.low) / (_MAX_TICKS + 1)]
-            options = [np.arange(self.low // step, self.high // step + 1) * step for step in steps]
+        linear = MaxNLocator(_MAX_TICKS - 1, steps=[1, 2, 5, 10], min_n_ticks=1)
+        logarithmic = [LogLocator(subs=subs, numticks=99) for subs in ([1, 2, 5], [1, 3], [1])]
+        locators = [*logarithmic, LogLocator(100, numticks=99)] if self._logarithmic else [linear]
+        options = [np.asarray(locator.tick_values(self.low, self.high)) for locator in locators]
         inside = [ticks[(ticks >= self.low) & (ticks <= self.high)] for ticks in options]
         ticks = next((ticks for ticks in inside if len(ticks) <= _MAX_TICKS), inside[-1])
         return [
@@ -87,7 +85,8 @@ def window_panels(plan: Plan) -> list[Panel]:
     """A panel for each parameter that the recipes have, or for the commonest if they are many."""
     held = Counter(name for recipe in plan.recipes for name in recipe.windows)
     names = [name for name, _ in held.most_common(_MAX_PANELS)]
-    names.sort(key=lambda name: (name in CONDITIONS, [*PARAMETERS, name].index(name)))
+    order = [NET_OH if name == "OH/T" else name for name in PARAMETERS]
+    names.sort(key=lambda name: (name in CONDITIONS, [*order, name].index(name)))
     published = recipe_table(plan.gels[:0] if plan.published is None else plan.published)
     values = published.reindex(columns=names).astype(float)
     return [_panel(plan, name, _amounts(values[name].to_numpy())) for name in names]

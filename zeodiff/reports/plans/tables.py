@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -11,7 +11,8 @@ import pandas as pd
 from zeodiff import __version__
 from zeodiff.chemistry.gel import recipe_table
 from zeodiff.planning.contents import Plan, Recipe
-from zeodiff.planning.precision import significant
+from zeodiff.planning.selection.precision import significant
+from zeodiff.planning.weigh_out import WeighOut
 from zeodiff.reports.plans import wording
 
 _DIGITS = 6
@@ -37,11 +38,12 @@ def _summary(plan: Plan, recipe: Recipe) -> Record:
         "formula": recipe.formula,
         "windows": "; ".join(f"{n} {wording.window_text(w)}" for n, w in recipe.windows.items()),
         "weigh_out": "; ".join(
-            f"{s.reagent} {s.composition}".strip() + f": {s.grams} g" for s in steps
+            f"{s.reagent} {s.composition}".strip() + f": {s.grams} g" + f" ({s.how})" * bool(s.how)
+            for s in steps
         ),
         "net_oh_per_t": round(weighed.net_oh_per_t, 3) if weighed else math.nan,
         "precedents": " ".join(precedent.doi for precedent in nearest),
-        "cautions": " ".join([*wording.hazards(recipe), *plan.cautions, *recipe.cautions]),
+        "cautions": " ".join(map(str, plan.cautions_for(recipe))),
     }
 
 
@@ -75,7 +77,7 @@ def _precedents(recipe: Recipe) -> list[Record]:
 
 
 def _recipe_notes(recipe: Recipe) -> list[str]:
-    notes = [*wording.hazards(recipe), *recipe.cautions]
+    notes = []
     if weighed := recipe.weigh_out:
         notes += [weighed.summary, *weighed.forms, *weighed.notes]
     if recipe.precedents and (phases := wording.other_phases_text(recipe.precedents)):
@@ -86,7 +88,7 @@ def _recipe_notes(recipe: Recipe) -> list[str]:
 def _plan_notes(plan: Plan) -> list[str]:
     asked = [f"Asked for: {words}." for words in wording.requirements(plan)]
     evidence = [wording.training_text(plan), plan.training.accuracy]
-    return [*asked, *evidence, *wording.plan_notes(plan), *plan.cautions]
+    return [*asked, *evidence, *wording.plan_notes(plan)]
 
 
 def workbook_sheets(plans: Sequence[Plan]) -> dict[str, pd.DataFrame]:
@@ -98,18 +100,32 @@ def workbook_sheets(plans: Sequence[Plan]) -> dict[str, pd.DataFrame]:
             for record in records(recipe)
         ]
 
-    general = [_query(p) | {"recipe": "all", "note": n} for p in plans for n in _plan_notes(p)]
+    def notes(plan: Plan) -> Iterator[Record]:
+        yield from ({"recipe": "all", "note": text} for text in _plan_notes(plan))
+        for recipe in plan.recipes:
+            number = {"recipe": recipe.number}
+            for caution in plan.cautions_for(recipe):
+                yield number | {"note": caution.text, "severity": caution.severity.value}
+            yield from (number | {"note": text} for text in _recipe_notes(recipe))
+
     sheets = {
         "weigh-outs": rows(_steps),
         "windows": rows(_windows),
         "precedents": rows(_precedents),
-        "notes": general + rows(lambda recipe: ({"note": n} for n in _recipe_notes(recipe))),
+        "notes": [_query(plan) | note for plan in plans for note in notes(plan)],
     }
     filled = {name: _rounded(pd.DataFrame(records)) for name, records in sheets.items() if records}
     return {"recipes": recipes_table(plans)} | filled
 
 
-def _recipe_record(recipe: Recipe, parameters: Record) -> Record:
+def _weigh_out_record(weighed: WeighOut) -> Record:
+    return asdict(weighed) | {
+        "cautions": list(map(str, weighed.cautions)),
+        "hazards": weighed.hazards,
+    }
+
+
+def _recipe_record(plan: Plan, recipe: Recipe, parameters: Record) -> Record:
     return {
         "recipe": recipe.number,
         "share": recipe.share,
@@ -118,10 +134,10 @@ def _recipe_record(recipe: Recipe, parameters: Record) -> Record:
         "formula": recipe.formula,
         "parameters": parameters,
         "windows": {name: [window.low, window.high] for name, window in recipe.windows.items()},
-        "weigh_out": asdict(recipe.weigh_out) if recipe.weigh_out else None,
+        "weigh_out": _weigh_out_record(recipe.weigh_out) if recipe.weigh_out else None,
         "precedents": [asdict(p) for p in recipe.precedents.nearest] if recipe.precedents else None,
         "other_phases": recipe.precedents.other_phases if recipe.precedents else None,
-        "cautions": recipe.cautions,
+        "cautions": list(map(str, plan.cautions_for(recipe))),
     }
 
 
@@ -134,8 +150,10 @@ def _plan_record(plan: Plan) -> Record:
         "seed": plan.seed,
         "training": asdict(plan.training) | {"accuracy": plan.training.accuracy},
         "notes": wording.plan_notes(plan),
-        "cautions": plan.cautions,
-        "recipes": list(map(_recipe_record, plan.recipes, parameters)),
+        "cautions": list(map(str, plan.cautions)),
+        "recipes": [
+            _recipe_record(plan, *pair) for pair in zip(plan.recipes, parameters, strict=True)
+        ],
     }
 
 

@@ -1,6 +1,6 @@
 """Plans, and lists of OSDAs, in the terminal. Users' text goes in as Text, never as markup."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from rich import box
 from rich.console import Console
@@ -13,20 +13,10 @@ from zeodiff.literature.evidence import NO_LITERATURE
 from zeodiff.planning.contents import Plan, Recipe
 from zeodiff.planning.osda_options import OsdaOption
 from zeodiff.reports.plans import wording
-from zeodiff.reports.weigh_out_text import print_weigh_out
+from zeodiff.reports.weigh_out_text import SEVERITY_STYLES, print_bullets, print_weigh_out
 
 _WINDOW_FORMS = {"temperature_C": "{} °C", "time_h": "{} h"}
 _OWN_OSDAS, _NEIGHBOUR_OSDAS = 12, 3
-
-
-def _bullets(console: Console, lines: Iterable[str], mark: str = "-", style: str = "") -> None:
-    grid = Table.grid(padding=(0, 1))
-    grid.add_column()
-    grid.add_column(overflow="fold")
-    for line in lines:
-        grid.add_row(Text(mark, style), Text(line, style))
-    if grid.rows:
-        console.print(grid)
 
 
 def _wrapped(terms: list[str], separator: str, width: int) -> str:
@@ -53,6 +43,7 @@ def _recipes_table(plan: Plan, width: int) -> Table:
             )
             for name, window in recipe.windows.items()
         ]
+        severities = wording.severities(plan.cautions_for(recipe))
         table.add_row(
             str(recipe.number),
             wording.share_text(recipe.share),
@@ -60,18 +51,22 @@ def _recipes_table(plan: Plan, width: int) -> Table:
             Text(wording.time_text(recipe.gel["time_h"]), "bold"),
             Text.assemble(
                 (_wrapped(recipe.formula.split(" : "), " : ", width), "bold"),
-                (f"\n{recipe.label}\n", "cyan"),
+                (f"\n{recipe.label}", "cyan"),
+                *((f" [{word}]", SEVERITY_STYLES[word]) for word in severities),
+                "\n",
                 (_wrapped(windows, ", ", width), "dim"),
             ),
         )
     return table
 
 
-def _print_recipe(recipe: Recipe, console: Console) -> None:
+def _print_recipe(plan: Plan, recipe: Recipe, console: Console) -> None:
     conditions = wording.conditions_text(recipe.gel["temperature_C"], recipe.gel["time_h"])
     console.print(Text(f"\nRecipe {recipe.number}: {recipe.formula}; {conditions}", "bold"))
     if recipe.weigh_out:
-        print_weigh_out(recipe.weigh_out, console)
+        print_weigh_out(recipe.weigh_out, console, plan.cautions_for(recipe))
+    else:
+        print_bullets(console, plan.cautions_for(recipe))
     if recipe.precedents:
         console.print(Text(f"\nPublished routes nearest to recipe {recipe.number}", "bold"))
         routes = (
@@ -80,14 +75,14 @@ def _print_recipe(recipe: Recipe, console: Console) -> None:
             f"{p.formula}\n{wording.sources_text(p)}".strip()
             for p in recipe.precedents.nearest
         )
-        _bullets(console, routes)
+        print_bullets(console, routes)
         if phases := wording.other_phases_text(recipe.precedents):
             console.print(Text(f"Similar gels also gave {phases}."))
 
 
 def print_plan(plan: Plan, console: Console, details: Collection[int] = (1,)) -> None:
     """The recipes, then the weigh-outs and precedents of those numbered in `details`."""
-    console.print(Text(wording.title(plan), "bold underline"))
+    console.print(Text(plan.title, "bold underline"))
     if plan.osda != plan.osda_label:
         console.print(Text(f"{plan.osda_name}, {plan.osda}", "dim"))
     if requirements := wording.requirements(plan):
@@ -97,13 +92,21 @@ def print_plan(plan: Plan, console: Console, details: Collection[int] = (1,)) ->
     console.print(Text(f"\n{wording.WINDOWS_NOTE}\n", "dim"))
 
     evidence = [wording.training_text(plan), plan.training.accuracy, *wording.plan_notes(plan)]
-    _bullets(console, evidence)
-    cautions = [*plan.cautions, *wording.by_recipe(plan, lambda recipe: recipe.cautions)]
-    _bullets(console, cautions, "!", "yellow")
-    _bullets(console, wording.by_recipe(plan, wording.hazards), "!", "bold red")
+    print_bullets(console, evidence)
+    print_bullets(console, plan.listed_cautions())
     for recipe in plan.recipes:
         if recipe.number in details:
-            _print_recipe(recipe, console)
+            _print_recipe(plan, recipe, console)
+
+
+def print_leading_recipe(plan: Plan, console: Console) -> None:
+    """A plan in brief: its first recipe, with all of that one's cautions."""
+    first = plan.recipes[0]
+    conditions = wording.conditions_text(first.gel["temperature_C"], first.gel["time_h"])
+    console.print(Text.assemble((plan.title, "bold"), f"\n{first.formula}; {conditions}"))
+    remarks = [plan.target.remark] if plan.target.remark else []
+    print_bullets(console, [*remarks, *plan.cautions_for(first)])
+    console.print()
 
 
 def print_osda_options(
@@ -118,7 +121,7 @@ def print_osda_options(
         console.print(Text(f"There are none for {target.title} itself."))
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     table.add_column("framework", no_wrap=True)
-    table.add_column("--osda", overflow="fold")
+    table.add_column("OSDA", overflow="fold")
     if published:
         table.add_column("papers", justify="right")
         table.add_column("gels", overflow="fold")
@@ -135,4 +138,3 @@ def print_osda_options(
     console.print(table)
     if not published:
         console.print(Text(NO_LITERATURE))
-    console.print("Choose one with --osda, by name or SMILES; --osda none means a gel without one.")

@@ -1,24 +1,20 @@
 """Phrases that the terminal, the tables and the page share."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
+from zeodiff.cautions import Caution, Severity
 from zeodiff.chemistry.oxides import number_text
 from zeodiff.literature.evidence import NO_LITERATURE
 from zeodiff.literature.precedents import Precedent, Precedents
-from zeodiff.planning.contents import Plan, Recipe
+from zeodiff.planning.contents import Plan
 from zeodiff.planning.windows import Window
 
 WINDOWS_NOTE = (
     "A share is the part of the model's draws that a recipe stands for, not a chance of success. "
     "A window holds the middle 80% of those draws. Ratios count atoms; T is Si + Al + P + Ge + B + "
-    "Ti + Ga + V + Be. OH/T is as the literature tabulates it; a weigh-out gives the net value."
+    "Ti + Ga + V + Be. Net OH/T is the strong base that the reagents bring, less their acid."
 )
-
-
-def title(plan: Plan) -> str:
-    osda = f"with {plan.osda_label}" if plan.osda else "without an OSDA"
-    return f"{plan.target.title} {osda}"
 
 
 def requirements(plan: Plan) -> list[str]:
@@ -71,7 +67,9 @@ def time_text(hours: float) -> str:
 
 
 def conditions_text(temperature_C: float, time_h: float) -> str:
-    return f"{number_text(temperature_C, 4)} °C, {time_text(time_h)}"
+    heat = f"{number_text(temperature_C, 4)} °C"
+    heat = "temperature not reported" if math.isnan(temperature_C) else heat
+    return f"{heat}, {'time not reported' if math.isnan(time_h) else time_text(time_h)}"
 
 
 def share_text(share: float) -> str:
@@ -113,22 +111,6 @@ def other_phases_text(precedents: Precedents) -> str:
     )
 
 
-def by_recipe(plan: Plan, lines: Callable[[Recipe], Iterable[str]]) -> list[str]:
-    """Each distinct line once, after the recipes that it is about."""
-    numbers: dict[str, list[str]] = {}
-    for recipe in plan.recipes:
-        for line in lines(recipe):
-            numbers.setdefault(line, []).append(str(recipe.number))
-
-    def about(listed: list[str]) -> str:
-        if len(listed) == 1:
-            return f"Recipe {listed[0]}"
-        return (
-            "Every recipe" if len(listed) == len(plan.recipes) else f"Recipes {', '.join(listed)}"
-        )
-
-    return [f"{about(listed)}: {line}" for line, listed in numbers.items()]
-
-
-def hazards(recipe: Recipe) -> tuple[str, ...]:
-    return recipe.weigh_out.hazards if recipe.weigh_out else ()
+def severities(cautions: Iterable[Caution]) -> list[Severity]:
+    """Each once, in the cautions' order."""
+    return list(dict.fromkeys(caution.severity for caution in cautions))

@@ -1,0 +1,106 @@
+"""The maker of plans: a generator, the literature, a bench and a chemist's wishes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from tqdm import tqdm
+
+from zeodiff.cautions import gravest_first
+from zeodiff.chemistry.target import Target
+from zeodiff.errors import InputError, naming
+from zeodiff.literature.evidence import literature_cautions, training_of, usual_products
+from zeodiff.literature.precedents import comparable_routes
+from zeodiff.literature.published import Literature
+from zeodiff.models.bounded_pool import ConstrainedDraws
+from zeodiff.models.constrained_draws import draw_constrained
+from zeodiff.models.constraints import Constraints
+from zeodiff.models.gel_generator import GelGenerator, provenance_of
+from zeodiff.planning.contents import Plan
+from zeodiff.planning.recipes import recipes_of
+from zeodiff.planning.selection import Brief, Selection, select, select_all
+from zeodiff.planning.weigh_out import Bench
+from zeodiff.planning.wishes import Wishes
+
+DRAWS = 2000
+MAX_RECIPES = 100
+MAX_RECIPES_IN_ALL = 20_000
+
+
+@dataclass(frozen=True)
+class Planner:
+    """What stays the same from one plan to the next. An `osda` is a name, a SMILES or "none"."""
+
+    model: GelGenerator
+    literature: Literature | None
+    bench: Bench
+    wishes: Wishes
+    n: int = 10
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.n <= MAX_RECIPES:
+            raise InputError(f"a plan has from 1 to {MAX_RECIPES} recipes, not {self.n}")
+
+    def brief(self, target: Target, osda: str) -> Brief:
+        return Brief(target, osda, self.wishes, self.bench)
+
+    def select(self, brief: Brief) -> Selection:
+        """The gels of a plan, from the model's draws."""
+
+        def draw(constraints: Constraints) -> ConstrainedDraws:
+            framework = brief.target.framework
+            return draw_constrained(
+                self.model, framework, brief.osda, constraints, DRAWS, self.seed
+            )
+
+        return select(draw, brief, self.n)
+
+    def plan(self, target: Target, osda: str) -> Plan:
+        brief = self.brief(target, osda)
+        return self.assemble(brief, self.select(brief))
+
+    def plan_gels(self, target: Target, osda: str, gels: pd.DataFrame) -> Plan:
+        """A plan of the given gels, less any that fail a check. Each `gel.name` is its row's."""
+        brief = self.brief(target, osda)
+        return self.assemble(brief, select_all(gels, brief))
+
+    def plan_all(self, queries: Sequence[tuple[Target, str]]) -> list[Plan]:
+        if len(queries) * self.n > MAX_RECIPES_IN_ALL:
+            raise InputError(
+                f"{len(queries) * self.n:,} recipes in all is over the limit of "
+                f"{MAX_RECIPES_IN_ALL:,}"
+            )
+        if len(queries) == 1:
+            return [self.plan(*queries[0])]
+        plans = []
+        for target, osda in tqdm(queries, "Planning", unit="plan", leave=False, disable=None):
+            with naming(f"{target.typed} with {osda or 'no OSDA'}"):
+                plans.append(self.plan(target, osda))
+        return plans
+
+    def assemble(self, brief: Brief, selection: Selection) -> Plan:
+        """Selected gels with their weigh-outs and their evidence."""
+        target, key, code = brief.target, brief.osda, brief.target.framework.code
+        recipes = recipes_of(selection, brief, self.literature)
+        cautions, published, shared = list(selection.cautions), None, ""
+        if self.literature:
+            kinds = {recipe.family for recipe in recipes}
+            published, shared = comparable_routes(
+                self.literature, kinds, code, key, target.neighbours
+            )
+            cautions += literature_cautions(target, selection.choice.gels, published, shared)
+            cautions += usual_products(self.literature, code, key)
+        return Plan(
+            target=target,
+            typed_osda=brief.names.get("SDA", ""),
+            osda=key,
+            wishes=brief.wishes,
+            seed=self.seed,
+            recipes=recipes,
+            training=training_of(provenance_of(self.model), code, key),
+            cautions=gravest_first(cautions),
+            published=published,
+            published_share=shared,
+            literature_name=self.literature.name if self.literature else "",
+        )

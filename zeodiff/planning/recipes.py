@@ -1,0 +1,81 @@
+"""A chosen gel as a whole recipe: its formula, windows, weigh-out, precedents and cautions."""
+
+import math
+
+import pandas as pd
+
+from zeodiff.cautions import Caution, gravest_first, warning
+from zeodiff.chemistry.families import families, media
+from zeodiff.chemistry.gel import recipe_table
+from zeodiff.chemistry.names import osda_label
+from zeodiff.chemistry.oxides import is_phosphate, oxide_formula
+from zeodiff.literature.precedents import find_precedents
+from zeodiff.literature.published import Literature
+from zeodiff.planning.contents import Recipe
+from zeodiff.planning.selection import Brief, Selection
+from zeodiff.planning.weigh_out import CannotWeigh, WeighOut, weigh_out
+from zeodiff.planning.windows import NET_OH, windows_of
+
+_LONGEST_LABEL = 15
+_LEAST_SHOWN_OH_PER_T = 0.005
+
+
+def recipes_of(selection: Selection, brief: Brief, literature: Literature | None) -> list[Recipe]:
+    choice, target, recipes = selection.choice, brief.target, []
+    table, kinds, mediums = recipe_table(choice.gels), families(choice.gels), media(choice.gels)
+    carried = brief.carried_amounts(choice.gels)
+    for position, (row, gel) in enumerate(choice.gels.iterrows()):
+        weighed, cautions = _weighed(gel, brief)
+        cautions += selection.gel_cautions[position]
+        precedents = None
+        if literature:
+            code = target.framework.code
+            precedents = find_precedents(literature, gel, code, brief.osda, target.neighbours)
+            cautions += precedents.remarks
+        net_oh = weighed.net_oh_per_t if weighed and not is_phosphate(gel) else 0
+        values = table.loc[row].rename({"OH/T": NET_OH})
+        values[NET_OH] = net_oh if net_oh >= _LEAST_SHOWN_OH_PER_T else 0
+        recipes.append(
+            Recipe(
+                number=position + 1,
+                gel=gel,
+                share=float(choice.shares[position]),
+                family=kinds[row],
+                medium=mediums[row],
+                formula=oxide_formula(_written(gel, carried.loc[row]), _labels(brief, weighed)),
+                windows=windows_of(values, choice.low.loc[row], choice.high.loc[row]),
+                weigh_out=weighed,
+                precedents=precedents,
+                cautions=gravest_first(cautions),
+            )
+        )
+    return recipes
+
+
+def _weighed(gel: pd.Series, brief: Brief) -> tuple[WeighOut | None, list[Caution]]:
+    osda, wishes = brief.names.get("SDA", ""), brief.wishes
+    try:
+        weighed = weigh_out(gel, brief.bench, osda, wishes.osda2, "", wishes.solvent, wishes.acid)
+    except CannotWeigh as error:
+        return None, [warning(f"No weigh-out, so no hazards were assessed. {error}")]
+    return weighed, list(weighed.cautions)
+
+
+def _written(gel: pd.Series, carried: pd.Series) -> pd.Series:
+    """Without what the OSDA's own term holds. An oxide that is written is its element's total."""
+    gel = gel.copy()
+    for element, brought in carried.items():
+        if math.isclose(gel[element], brought):
+            gel[element] = 0
+        elif element == "F":
+            gel[element] -= brought
+    return gel
+
+
+def _labels(brief: Brief, weighed: WeighOut | None) -> dict[str, str]:
+    """What a formula calls each organic and the fluoride: the form weighed, if there is one."""
+    name = osda_label(brief.osda) or brief.osda
+    labels = brief.names | {"SDA": name} | (weighed.labels if weighed else {})
+    if name and (name == brief.osda or len(name) > _LONGEST_LABEL):  # the title has it in full
+        labels["SDA"] = labels["SDA"].replace(name, "OSDA")
+    return labels

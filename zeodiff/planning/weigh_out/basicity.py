@@ -1,0 +1,90 @@
+"""The base that gels will have once they are weighed out, for a whole table of them at once."""
+
+from collections.abc import Mapping
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from zeodiff.chemistry.gel import ELEMENTS
+from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, is_phosphate
+from zeodiff.chemistry.reagents.reagent import Reagent, is_amine, main_component
+from zeodiff.chemistry.reagents.salts import charge_of
+from zeodiff.data.lab.labels import BASE_PER_ATOM
+from zeodiff.planning.weigh_out.bench import Bench
+from zeodiff.planning.weigh_out.named import NAMED_ROLES, bottles_for, is_ionothermal
+
+# Per T atom. Of ZeoSyn's silicates whose only base is their OSDA, 99% have more.
+LEAST_MINERALISER = 0.03
+METALS = [element for element in FRAMEWORK_FORMERS if element not in ("Si", "P")]
+
+Gels = pd.DataFrame | pd.Series  # a gel table, or one row of it
+
+
+def has_mineraliser(net_oh: Any, amine: Any, fluoride: Any) -> Any:
+    """Whether there is enough hydroxide, free amine or fluoride, per T atom, to dissolve silica."""
+    return np.maximum(np.maximum(net_oh, amine + net_oh), fluoride) >= LEAST_MINERALISER
+
+
+def wants_neutral_fluoride(gels: Gels, base: Any) -> Any:
+    """HF is there to neutralise the base. Without enough of that, the literature uses NH4F."""
+    return np.logical_not(is_phosphate(gels)) & (gels["F"] > 1.25 * base)
+
+
+def alkali_base(gels: Gels) -> Any:
+    return gels[list(BASE_PER_ATOM)].to_numpy(float) @ list(BASE_PER_ATOM.values())
+
+
+def free_phosphoric_acid(gels: Gels) -> Any:
+    """Its protons. It counts only beyond the metals that bind it."""
+    return 3 * np.maximum(gels["P"] - gels[METALS].to_numpy(float).sum(axis=-1), 0)
+
+
+def acid_per_atom(bench: Bench, element: str) -> list[float]:
+    """The hydroxide that each source of an element takes away, likeliest source first."""
+
+    def acid(reagent: Reagent) -> float:
+        mol_g = reagent.mol_g()
+        base = sum(count * mol_g.get(name, 0) for name, count in BASE_PER_ATOM.items())
+        return round((base - reagent.hydroxide_mol_g) / mol_g[element], 9)
+
+    in_order = [*bench.chosen, *sorted(bench.shelf, key=lambda reagent: reagent.is_salt)]
+    holding = [
+        r for r in in_order if not r.organic and any(element in c.brings for c in r.compounds)
+    ]
+    return [acid(r) for r in holding if main_component(r.mol_g()) == element]
+
+
+def basicity(gels: pd.DataFrame, bench: Bench, names: Mapping[str, str]) -> pd.DataFrame:
+    """Per T atom: `net_oh`, `amine`, and the hydroxide that is `lost` because an OSDA is a salt."""
+    zero = pd.Series(0.0, gels.index)
+    net, amine, lost, brought = (
+        zero + alkali_base(gels),
+        zero,
+        zero,
+        dict.fromkeys([*ELEMENTS, "F"], zero),
+    )
+    for role in (role for role in NAMED_ROLES if names.get(role) and gels[role].any()):
+        dry = is_ionothermal(gels, role)
+        for ionothermal in dry.unique():
+            reagent = bottles_for(bench, names, role, ionothermal)[0]
+            amounts, compound = gels[role].where(dry == ionothermal, 0), reagent.compounds[0]
+            net = net + amounts * compound.hydroxide
+            for name in compound.brings.keys() & brought.keys():
+                brought[name] = brought[name] + amounts * compound.brings[name]
+                net = net - amounts * compound.brings[name] * BASE_PER_ATOM.get(name, 0)
+            if reagent.organic:
+                amine = amine + amounts * is_amine(reagent.organic)
+            if reagent.organic and reagent.is_salt and role.startswith("SDA") and not ionothermal:
+                lost = lost + amounts * max(charge_of(reagent.organic) - compound.hydroxide, 0)
+    neutral_fluoride = wants_neutral_fluoride(gels, net + amine)
+    is_chosen = any("F" in c.brings for r in bench.chosen if not r.organic for c in r.compounds)
+    for element in compress(brought, gels[list(brought)].to_numpy().any(axis=0)):
+        acids = acid_per_atom(bench, element) or [0.0]
+        acid: Any = acids[0]
+        if element == "F" and not is_chosen:
+            acid = np.where(neutral_fluoride, min(acids), acid)
+        if np.any(acid):
+            net = net - acid * (gels[element] - brought[element]).clip(lower=0)
+    return pd.DataFrame({"net_oh": net - free_phosphoric_acid(gels), "amine": amine, "lost": lost})

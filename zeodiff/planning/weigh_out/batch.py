@@ -1,0 +1,106 @@
+"""One gel as a batch of a given size."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from zeodiff.cautions import gravest_first
+from zeodiff.chemistry.gel import COMPONENTS, GEL_COLUMNS, T_ATOMS
+from zeodiff.chemistry.names import resolve_osda
+from zeodiff.chemistry.reagents.reagent import metals_in
+from zeodiff.data.lab.gels import OSDA_ROLES
+from zeodiff.planning.weigh_out import advice
+from zeodiff.planning.weigh_out.balance import balance
+from zeodiff.planning.weigh_out.basicity import free_phosphoric_acid
+from zeodiff.planning.weigh_out.bench import Bench
+from zeodiff.planning.weigh_out.named import NAMED_ROLES
+from zeodiff.planning.weigh_out.result import CannotWeigh, WeighOut
+from zeodiff.planning.weigh_out.sources import compound_source, sources_for
+from zeodiff.planning.weigh_out.steps import batch_steps
+from zeodiff.planning.weigh_out.vessel import Contents, vessel_cautions
+
+
+def weigh_out(
+    gel: pd.Series,
+    bench: Bench | None = None,
+    osda: str = "",
+    osda2: str = "",
+    osda3: str = "",
+    solvent: str = "",
+    acid: str = "",
+    compounds: Mapping[str, float] | None = None,
+) -> WeighOut:
+    """Grams of reagents for one row of a gel table. Its OH is never used to find a mass.
+
+    Parameters
+    ----------
+    gel
+        Atoms or molecules of each component on any scale, and `temperature_C` if it is known.
+        The amount of a metal includes what a complex brings.
+    bench
+        The shelf, the chosen reagents and the size of the batch.
+    osda, osda2, osda3, solvent, acid
+        Names or SMILES. One that is typed as a salt, such as TPABr, is weighed so.
+    compounds
+        How much of the gel comes from a given formula, per T atom: `{"NaCl": 0.1}`.
+
+    Examples
+    --------
+    >>> gel = pd.Series({"Si": 1, "SDA": 0.25, "H2O": 25})
+    >>> weigh_out(gel, Bench(batch_g=10), "TPAOH").table()["grams"].tolist()
+    [5.058, 2.265, 2.677]
+    """
+    names = dict(zip(NAMED_ROLES, (osda, osda2, osda3, solvent, acid), strict=True))
+    bench, gel = bench or Bench(), _checked(gel, names)
+    names = {role: text for role, text in names.items() if gel[role] > 0}
+    fixed = {formula: [compound_source(bench, formula)] for formula in compounds or {}}
+    found = balance({**gel, **(compounds or {})}, sources_for(gel, bench, names) | fixed)
+    contents = Contents(gel, found)
+    if bench.batch_g:
+        t_mol = bench.batch_g / contents.grams
+    else:
+        t_mol = contents.safe_fill * bench.liner_ml / contents.ml
+    additions, evaporate_g = batch_steps(gel, found, t_mol)
+    strong = sum(found.grams[n] * s.reagent.hydroxide_mol_g for n, s in found.sources.items())
+    net_oh = float(strong - free_phosphoric_acid(gel))
+    cautions = [
+        *advice.hazards(gel, found),
+        *vessel_cautions(contents),
+        *advice.doubts(gel, found, net_oh),
+        *advice.unused_choices(found, bench),
+    ]
+    return WeighOut(
+        additions=tuple(additions),
+        evaporate_g=evaporate_g,
+        batch_g=contents.grams * t_mol,
+        volume_ml=contents.ml * t_mol,
+        t_atoms_mmol=1000 * t_mol,
+        net_oh_per_t=net_oh,
+        labels={
+            n: s.reagent.formulas[0] for n, s in found.sources.items() if _is_labelled(n, s.mol_g)
+        },
+        forms=tuple(advice.forms(gel, found, bench)),
+        cautions=tuple(gravest_first(cautions)),
+        notes=tuple(advice.notes(gel, found)),
+    )
+
+
+def _is_labelled(component: str, mol_g: dict[str, float]) -> bool:
+    """NaF cannot stand for F in an oxide formula, where its Na already is."""
+    return component in NAMED_ROLES or (component == "F" and mol_g.keys() <= {"F", "H2O"})
+
+
+def _checked(gel: pd.Series, names: Mapping[str, str]) -> pd.Series:
+    gel = gel.reindex(list(GEL_COLUMNS), fill_value=0.0).astype(float)
+    amounts = gel[[name for name in COMPONENTS if name != "OH"]]
+    if unreported := list(amounts.index[amounts.isna()]):
+        raise CannotWeigh(f"The gel gives no amount of {' or '.join(unreported)}.")
+    if not (np.isfinite(amounts) & (amounts >= 0)).all() or not gel[list(T_ATOMS)].any():
+        raise CannotWeigh("A gel needs some T atom, and no negative or infinite amount.")
+    for role in (role for role in OSDA_ROLES if gel[role] > 0):
+        for metal, count in metals_in(resolve_osda(names[role])).items():
+            if not amounts[metal]:  # a gel need not list the metal of its complex
+                gel[metal] += count * gel[role]
+    gel[list(COMPONENTS)] /= gel[list(T_ATOMS)].sum()
+    return gel
