@@ -1,7 +1,7 @@
 """Blocks of descriptors for OSDAs: the DiffSyn paper's fourteen, 2D counts and a fingerprint."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial
 
 import numpy as np
 from rdkit import Chem, rdBase
@@ -49,18 +49,22 @@ OSDA_COLUMNS: dict[str, tuple[str, ...]] = {
 
 def osda_blocks(keys: Sequence[str]) -> dict[str, np.ndarray]:
     """One finite row for each `osda_key`, in each block of OSDA_COLUMNS. No OSDA is all zeros."""
-    distinct = sorted(set(keys) - {""})
-    rows: dict[str, list] = {
-        "osda": _cached_shapes(distinct),
-        "osda_graph": [_graph(key) for key in distinct],
-        "osda_fingerprint": [_fingerprint(key) for key in distinct],
-    }
-    place = {key: number for number, key in enumerate(["", *distinct])}
-    order = [place[key] for key in keys]
+    return {"osda": _block("osda", keys, _cached_shapes), **graph_blocks(keys)}
+
+
+def graph_blocks(keys: Sequence[str]) -> dict[str, np.ndarray]:
+    """The blocks that need no conformers, and so take about a millisecond for a new molecule."""
     return {
-        block: np.array([np.zeros(len(columns)), *rows[block]], dtype=float)[order]
-        for block, columns in OSDA_COLUMNS.items()
+        "osda_graph": _block("osda_graph", keys, partial(map, _graph)),
+        "osda_fingerprint": _block("osda_fingerprint", keys, partial(map, _fingerprint)),
     }
+
+
+def _block(name: str, keys: Sequence[str], rows_of: Callable[[list[str]], Iterable]) -> np.ndarray:
+    distinct = sorted(set(keys) - {""})
+    place = {key: number for number, key in enumerate(["", *distinct])}
+    rows = np.array([np.zeros(len(OSDA_COLUMNS[name])), *rows_of(distinct)], dtype=float)
+    return rows[[place[key] for key in keys]]
 
 
 def _cached_shapes(keys: list[str]) -> list[list[float]]:

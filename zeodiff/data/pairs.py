@@ -47,13 +47,14 @@ def read_pairs(paths: Iterable[str | Path]) -> pd.DataFrame:
         reports = reports[(reports["framework"] != "") & reports["osda"].notna()]
         if reports.empty:
             raise InputError(f"{path} has no row with a framework code and a readable OSDA")
-        paper = reports["doi"].map(_plain_doi)
+        paper = reports["doi"].map(plain_doi)
         unnamed = f"{Path(path).name} row " + reports.index.astype(str)
         tables.append(reports.assign(paper=paper.where(paper != "", unnamed))[COLUMNS])
     return pd.concat(tables).drop_duplicates(ignore_index=True)
 
 
-def _plain_doi(doi: str) -> str:
+def plain_doi(doi: str) -> str:
+    """A DOI without its punctuation, which some tables have lost."""
     return re.sub(r"^.*doi(\.org/|:)|[^a-z0-9]", "", doi.lower())
 
 

@@ -29,7 +29,7 @@ LABELS = (
     *("doi", "precursors", "seed", "product", "year"),
 )
 _COLUMNS = [
-    *("number", "id", "is_own", "outcome", "phases", "is_pure"),
+    *("number", "id", "is_own", "is_net_oh", "outcome", "phases", "is_pure"),
     *(*FRAMEWORKS, *LABELS, *GEL_COLUMNS, *HANDLING),
 ]
 _NO_ROWS = ["product", "gel", "temperature_C", "time_h"]
@@ -122,6 +122,7 @@ def read_syntheses(
             columns.unused,
         )
     rows = rows.assign(number=(rows["left_out"] != NOTE).cumsum())
+    rows["is_net_oh"] = not is_sheet(layout.headings)  # ZeoSyn's OH is only bookkeeping
     if needs_product:
         rows.loc[(rows["outcome"] == "pending"), "left_out"] = "no product yet"
     is_kept = rows["left_out"] == ""
