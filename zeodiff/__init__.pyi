@@ -1,6 +1,7 @@
 from .chemistry.description import describe as describe
 from .chemistry.target import Target as Target
 from .chemistry.target import find_target as find_target
+from .data.syntheses import read_syntheses as read_syntheses
 from .errors import InputError as InputError
 from .models.gel_generator import GelGenerator as GelGenerator
 from .models.recipe_model import load_model as load_model

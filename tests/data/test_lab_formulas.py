@@ -48,6 +48,30 @@ def test_formulas_as_papers_print_them(formula):
 
 
 @pytest.mark.parametrize(
+    ("term", "same"),
+    [
+        ("0.2 (CH3)4NCl", "0.2 TMACl"),
+        ("0.2 N(C2H5)4OH", "0.2 TEAOH"),
+        ("0.2 (n-C₃H₇)₄NBr", "0.2 TPABr"),
+        ("0.2 Bu4NF", "0.2 TBAF"),
+        ("0.1 [(CH3)4N]2O", "0.2 TMA"),
+        ("0.2 (C2H5)3N", "0.2 triethylamine"),
+        ("0.2 C4H9NH2", "0.2 butylamine"),
+        ("0.1 (NH4)2O", "0.2 ammonia"),
+        ("5 glycol", "5 solvent"),
+        ("5 1-butanol", "5 solvent"),
+        ("5 i-PrOH", "5 solvent"),
+        ("5 1,4-butanediol", "5 solvent"),
+        ("0.1 SO3", "0.1 H2SO4"),
+        ("0.1 N2O5", "0.2 HNO3"),
+    ],
+)
+def test_condensed_formulas_solvents_and_acid_oxides(term, same):
+    found, wanted = (lab_gel(formula_statements(f"1 SiO2 : 0.3 Na2O : {t}")) for t in (term, same))
+    assert found.per_t == pytest.approx(wanted.per_t, nan_ok=True) and found.osdas == wanted.osdas
+
+
+@pytest.mark.parametrize(
     ("term", "cause"),
     [
         ("xAl2O3", "'x' in the gel is a variable"),

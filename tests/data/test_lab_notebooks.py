@@ -62,8 +62,9 @@ def test_a_notebook_reads_like_a_clean_table(read, lines):
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
-        ((HEADER, ";;°C;h;g;g;g;g", ROW), "is g; give the gel in moles"),
-        ((";;;;Masses;;;", HEADER, ROW), "give the gel in moles"),
+        ((HEADER, ";;°C;h;g;g;g;g", ROW), "which bottle was weighed"),
+        ((";;;;Masses;;;", HEADER, ROW), "which bottle was weighed"),
+        ((HEADER, ";;°C;h;wt%;wt%;wt%;wt%", ROW), "is wt%; give the gel in moles"),
         (("All amounts in grams", HEADER, ROW), "give the gel in moles"),
         ((HEADER, ";;°C;days;;;;", ROW), "heading says h, but the row under it says days"),
         ((HEADER.replace(" (°C)", ""), ";;°F;h;;;;", ROW), "its unit is '°f'"),

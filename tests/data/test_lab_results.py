@@ -46,7 +46,7 @@ def assert_is_zsm_5(results, **changes):
         ("template,Si/Al,Na/Si,OSDA/Si,H2O/Si,Si/Ge", "TPA,15,0.2,0.2,30,inf"),
         ("SiO2/Al2O3 ratio,Na2O/SiO2,TPAOH/SiO2,H2O/Na2O", "30,0.1,0.2,300"),
         ("osda,Si/Al (gel),Na/T,SDA/T,H2O/(Si+Ge),OH/T", "TPA,15,0.1875,0.1875,30,0.375"),
-        ("osda,TEOS,Si/Al,NaOH,SDA,H2O/Na", "TPA,30,15,6,6,149.5"),
+        ("osda,TEOS (mol),Si/Al,NaOH (mol),SDA (mol),H2O/Na", "TPA,30,15,6,6,149.5"),
         ("osda,Si/Al,Al/T,Na/Al,SDA:Si,H2O/Si", "TPA,15,0.0625,3,0.2,30"),
         ("gel", "30 SiO2 : Al2O3 : 3Na2O : 6 TPAOH : 900 H2O"),
         ("SiO2 (mmol),n(Al2O3) / mmol,Na2O (mol),TPAOH [mmol],H2O (mol)", "30,1,0.003,6,0.9"),
@@ -125,6 +125,8 @@ def test_failures_and_unused_columns_are_reported(read, tmp_path):
         ("osda,SiO2,H2O,V", ",1,30,23", "the element V"),
         ("osda,Si/Al,H2O/Si", ",45293,30", "looks like a date"),
         ("osda,SiO2,H2O", ",,", "the gel is empty"),
+        ("SiO2,H2O,osda", "1,30", "row 2: the line ends after 5 cells"),
+        ("osda,SiO2,Al2O3,SDA,H2O", "TPA,1,0.0", "column SDA.*the line ends"),
         ("notes", "fine", "no column for the gel"),
     ],
 )
@@ -176,6 +178,34 @@ def test_the_templates_agree_and_their_examples_never_train(tmp_path):
         gels.append(read_routes(path).table[list(GEL_COLUMNS)].to_numpy())
     assert len(gels[0]) == 3
     assert gels[1] == pytest.approx(gels[0]) and gels[2] == pytest.approx(gels[0])
+
+
+def test_only_the_templates_own_rows_are_examples(tmp_path):
+    write_template(path := tmp_path / "lab.csv")
+    table = read_table(path)
+    table.loc[2, "id"], table.loc[3, "H2O"] = "Example 12", 60
+    found = read_syntheses(table)
+    assert list(found.table["id"]) == ["Example 12", "example 2"] and len(found.left_out) == 2
+
+
+@pytest.mark.parametrize("missing", ["NaN", "nan", "NA", "null", "<NA>"])
+def test_a_missing_amount_is_not_zero(read, missing):
+    routes = read("osda,SiO2,Al2O3,H2O", ",1,0.02,30", f",1,{missing},30")
+    assert routes.left_out == {"a part of the gel marked as unknown (Al2O3)": 1}
+
+
+@pytest.mark.parametrize("name", ["zeosyn/ZEOSYN.xlsx", "zeosyn/outcomes.csv", "link.csv"])
+def test_lab_read_never_overwrites_the_data(read, tmp_path, monkeypatch, name):
+    read("gel", "30 SiO2 : 6 TPAOH : 900 H2O")
+    monkeypatch.setenv("ZEODIFF_DATA", str(data := tmp_path / "data"))
+    (data / "zeosyn").mkdir(parents=True)
+    (tmp_path / "elsewhere.csv").touch()
+    (data / "link.csv").symlink_to(tmp_path / "elsewhere.csv")
+    (data / name).write_text("published")
+    with pytest.raises(InputError, match="published data"):
+        arguments = ["lab-read", str(tmp_path / "lab.csv"), "--out", str(data / name)]
+        build_app()(arguments, standalone_mode=False)
+    assert (data / name).read_text() == "published"
 
 
 def test_lab_read_writes_routes_that_training_reads(read, tmp_path, capsys):

@@ -59,6 +59,11 @@ def test_gels_need_no_product_when_the_caller_says_so(columns):
     assert list(read_syntheses(gels, needs_product=False).table["outcome"]) == ["pending"]
 
 
+def test_the_products_ratio_does_not_leave_a_gel_without_its_aluminium():
+    with pytest.raises(InputError, match="give the gel's Al"):
+        read_syntheses(pd.DataFrame([SHEET | {"Code1": "MFI", "Si/Al": 15}]))
+
+
 def test_a_row_that_awaits_its_product_is_no_failure():
     runs = lab(framework=["CHA"] * 3, product=["MOR", None, "tbd"], id=["a", "b", "c"])
     assert list(read_syntheses(runs).left_out["why"]) == ["no product yet"] * 2
@@ -116,8 +121,10 @@ def test_seeds_ageing_and_stirring_are_kept():
         ("dense", "argutite|quartz + argutite|R-GeO2|Tridimite+GeO2|AlPO-cristobalite|dense phase"),
         ("layered", "LAM|LAY|magadiite|layered phase|kenyaite + MFI"),
         ("unclear", "MFI?|MFI (target)|MFI (expected)|MFI (probably)|MFI (not confirmed)"),
+        ("unclear", "MFI (amorphous)|MFI - amorphous|MFI (amorphous only)|MFI (gel)"),
+        ("amorphous", "MFI (clear solution)|MFI (no growth)|MFI (unreacted)|no\xa0crystals"),
         ("uncoded", "ITQ-21|ITQ-21 + amorphous|SU-74|JLG-5 + amorphous|ECNU-999"),
-        ("framework", "MFI (no impurities)|MFI, no amorphous|MFI (not MOR)|MFI (amorphous)"),
+        ("framework", "MFI (no impurities)|MFI, no amorphous|MFI (not MOR)|MFI (some gel)"),
         ("framework", "MFI + unknown|MFI (no seeds)|MFI (calcined)|MFI only|MFI - large crystals"),
         ("pending", "|-|n.d.|tbd|not yet measured|NaN"),
     ],
@@ -156,7 +163,14 @@ def test_a_framework_beside_a_result_was_only_the_aim(heading):
 
 
 @pytest.mark.parametrize(
-    "denial", [{"XRD": "quartz"}, {"status": "failed"}, {"Success?": "no"}, {"notes": "Amorphous."}]
+    "denial",
+    [
+        {"XRD": "quartz"},
+        {"crystallinity (%)": 0},
+        {"status": "failed"},
+        {"Success?": "no"},
+        {"notes": "Amorphous."},
+    ],
 )
 def test_a_product_that_another_column_denies_is_refused(denial):
     with pytest.raises(InputError, match=r"row 1: the product is 'MFI', but column"):

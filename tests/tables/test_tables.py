@@ -31,6 +31,7 @@ VARIANTS = {
     "trailing commas": "name,amount\nbéta,0.5,\nZSM-5,1200,\n".encode(),
     "notes left off": "name,amount,note\nbéta,0.5,dry\nZSM-5,1200\n".encode(),
     "a long note": 'name,amount,note\nbéta,0.5,"dry,\nwhite, fine"\nZSM-5,1200,\n'.encode(),
+    "ruled": "name,amount\n---,---\nbéta,0.5\nZSM-5,1200\n".encode(),
     "joined": "name,amount\nbéta,0.5\nname,amount\nZSM-5,1200\n".encode(),
 }
 
@@ -73,6 +74,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, variant):
         (b"name,amount,note\na,40,\nb,4", "row 3: the line ends after 2 cells"),
         (b"name,x,amount,y\na,0,02,5\n", "'02' looks like the end of a number"),
         (b"name,amount,notes\na,1,dry\nb,0,5\n", "row 3: the number 5 stands under notes"),
+        (b"name,amount,x\na,1\nb,0,5\n", "row 3: it has more cells than the other rows"),
         (b"name,amount,x\na,0,5,\n", "row 2: 4 cells"),
         (b'name,amount,note\na,1,dry\nb,2,"\nc,3,"\nd,4,\n', "row 3.*ditto"),
         (b'note;name;amount\n";a;1\n;b;2\n";c;3\n', "row 2.*ditto"),

@@ -27,7 +27,11 @@ _DOUBT = re.compile(
     r"|unsuccess|abort|leak|never|nicht\b|not\b|didn|absent|missing|negative|no (xrd|data))|[✗✘❌]"
 )
 _SAYS_IT_FAILED = re.compile(
-    r"(?i)(?!no (impur|other))(fail|unsuccess|fehl|missl|not?\b|non-|did|never|kein|nicht|nothing)"
+    r"(?i)fail|unsuccess|fehl|missl|not?\b|non[e-]|did|never|kein|nicht|nothing|clear|unreacted$"
+)
+# Is it a little amorphous matter beside the framework, or all that came instead of it?
+_AMORPHOUS_ASIDE = re.compile(
+    r"(?i)([(\[:]|\s[-–—]\s)\s*(only )?(am(orph\w*)?\.?|gel)( only)?[\s)\]]*$"
 )
 
 
@@ -66,7 +70,8 @@ def typed_outcome(product: str) -> Outcome:
     if main.share == "minor":  # of something that is not named
         return Outcome("unspecified", _known(phases))
     doubts = (r for r in remarks if _DOUBT.search(r.name) and not _denies_a_phase(r.name))
-    return Outcome("unclear" if any(doubts) else main.kind, _known(phases))
+    is_unclear = any(doubts) or _AMORPHOUS_ASIDE.search(product[:200])
+    return Outcome("unclear" if is_unclear else main.kind, _known(phases))
 
 
 @lru_cache(maxsize=4096)

@@ -9,11 +9,12 @@ from zeodiff.chemistry.names.materials import framework_of, is_material_name
 _MAX_LENGTH = 500
 _NOTHING_FORMED = (
     r"(?:not?|non|kein\w*|nicht)[ -]*(?:[ck]r[yi]stal\w*|solids?|products?|produkt|powder|peaks?"
-    r"|precipitate|reflections?|reaction)(?: \w+ed)?"
+    r"|precipitate|reflections?|reaction|growth|yield)(?: \w+ed)?"
 )
 # What is no zeolite. "unspecified" says that a synthesis failed, and not how.
 _KINDS = {
-    "amorphous": rf"(?:x-?ray |xrd )?am(?:orph\w*(?: \w+)?)?\.?|gel|clear\b.*|{_NOTHING_FORMED}",
+    "amorphous": rf"(?:x-?ray |xrd )?am(?:orph\w*(?: \w+)?)?\.?|(?:unreacted )?gel"
+    rf"|unreacted|clear\b.*|{_NOTHING_FORMED}",
     "dense": r"dense\b.*|(?:\w-|[ag][al]po4?[- ])?(?:quart?z|cr[iy]stoball?ite?|tr[iy]d[iy]mite?"
     r"|berlinite|geo2)|argutite|keatite|coesite|moganite|boehmite|gibbsite|bayerite|corundum"
     r"|anatase|rutile|variscite|feldspar|albite|sanidine|nepheline|kalsilite|opal(?:-\w+)?",
@@ -91,7 +92,8 @@ def parse_phases(product: str) -> tuple[list[Phase], list[Phase]]:
 
     Words that open the text count as a phase even where they are not understood.
     """
-    first, *others = [p for part in _BETWEEN.split(product[:_MAX_LENGTH]) for p in _phases(part)]
+    parts = _BETWEEN.split(" ".join(product[:_MAX_LENGTH].split()))
+    first, *others = [phase for part in parts for phase in _phases(part)]
     phases = [first, *(phase for phase in others if not _is_remark(phase))]
     rest = 100 - sum(phase.percent or 0 for phase in phases)
     order = {"major": 0, "": 1, "minor": 2}

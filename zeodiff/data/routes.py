@@ -3,16 +3,20 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from zeodiff.chemistry.gel import GEL_COLUMNS
 from zeodiff.chemistry.reagents.reagent import Reagent
+from zeodiff.data.listing import tally
 from zeodiff.data.outcomes import FAILURES
 from zeodiff.data.sheet import OSDA_SLOTS, SHEET_NAMES, TEXTS
-from zeodiff.data.syntheses import FRAMEWORKS, LABELS, Syntheses, read_syntheses, tally
+from zeodiff.data.syntheses import FRAMEWORKS, LABELS, Syntheses, read_syntheses
 from zeodiff.errors import InputError
+from zeodiff.storage.datasets import ZEOSYN, check_not_data, data_path
+from zeodiff.tables import check_table_output, write_table
 from zeodiff.tables.files import TableSource
 
 SYSTEM = ["framework", "osda"]
@@ -55,6 +59,16 @@ def routes_of(syntheses: Syntheses) -> Routes:
     if table.empty:
         raise InputError(f"no usable route in {routes.report()}")
     return routes
+
+
+def write_routes(routes: Routes, path: str | Path, with_zeosyn: bool = False) -> int:
+    """Write routes in ZeoSyn's columns, after ZeoSyn's own if asked. Gives their number."""
+    check_table_output(path)
+    check_not_data(path)
+    published = [read_routes(data_path(ZEOSYN)).table] if with_zeosyn else []
+    table = pd.concat([*published, routes.table])
+    write_table(as_sheet(table), path)
+    return len(table)
 
 
 def as_sheet(routes: pd.DataFrame) -> pd.DataFrame:

@@ -35,7 +35,7 @@ _NOT_ATOMS = {oxide: element for element, oxide in OXIDES.items()}
 _NOT_ATOMS |= {"HF": "F", "NH4F": "F", "NaOH": "Na", "KOH": "K"}
 # With this much organic, it is the solvent (an ionic liquid, mostly), and no water is credible.
 _BULK_ORGANIC_PER_T = 2.0
-HEADER = Header(_REQUIRED, (*_NOT_ATOMS, *_KNOWN, *_DETAILS))
+HEADER = Header(_REQUIRED, (*_NOT_ATOMS, *_KNOWN, *_DETAILS, "Si/Al"))
 
 
 def is_sheet(headings: list[str]) -> bool:
@@ -117,6 +117,8 @@ def _amounts(sheet: pd.DataFrame) -> pd.DataFrame:
                 f"{path}, column {label}: ZeoSyn's columns count atoms, under the heading {atom}. "
                 "For oxides and compounds, head the table as a lab's: product, osda, time_h"
             )
+    if "Al" not in sheet and any(_text(sheet, "Si/Al")):
+        raise InputError(f"{path}: in ZeoSyn's columns Si/Al is the product's; give the gel's Al")
     return pd.DataFrame(amounts, index=sheet.index)
 
 

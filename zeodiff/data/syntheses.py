@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from zeodiff.data.handling import HANDLING
 from zeodiff.data.lab.columns import read_columns
 from zeodiff.data.lab.headings import header_fit
 from zeodiff.data.lab.results import NOTE, read_lab_table
+from zeodiff.data.listing import synthesis_lines, tally
 from zeodiff.data.outcomes import FAILURES, OUTCOMES
 from zeodiff.data.sheet import HEADER, is_sheet, read_sheet
 from zeodiff.errors import InputError
@@ -35,7 +36,7 @@ _COLUMNS = [
 _NO_ROWS = ["product", "gel", "temperature_C", "time_h"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Syntheses:
     """What a table of syntheses holds.
 
@@ -68,7 +69,8 @@ class Syntheses:
         """How the table was read, in a few lines."""
         counts = Counter(self.table["outcome"])
         kinds = ", ".join(f"{counts[kind]:,} {kind}" for kind in OUTCOMES if counts[kind])
-        found = f"{len(self.table):,} syntheses" + f" ({kinds})" * bool(kinds)
+        noun = "synthesis" if len(self.table) == 1 else "syntheses"
+        found = f"{len(self.table):,} {noun}" + f" ({kinds})" * bool(kinds)
         lines = [f"{self.source['file']}: {found}, {tally(Counter(self.left_out['why']))}"]
         gaps = self.table[list(GEL_COLUMNS)].isna().sum()
         listed = {
@@ -77,6 +79,9 @@ class Syntheses:
             "Columns not used": self.unused_columns,
         }
         return "\n".join(lines + [f"{k}: {', '.join(v)}" for k, v in listed.items() if v])
+
+    def __repr__(self) -> str:
+        return "\n".join([self.report(), *synthesis_lines(self.table)])
 
 
 def read_syntheses(
@@ -116,11 +121,9 @@ def read_syntheses(
         rows, used, unused = read_sheet(layout, needs_product), [], []
     else:
         columns = read_columns(layout)
-        rows, used, unused = (
-            read_lab_table(columns, needs_product),
-            columns.gel_names,
-            columns.unused,
-        )
+        rows, unused = read_lab_table(columns, needs_product, shelf), columns.unused
+        bottles = {name: " or ".join(sorted(held)) for name, held in columns.taken_as.items()}
+        used = [f"{n} as {bottles[n]}" if n in bottles else n for n in columns.gel_names]
     rows = rows.assign(number=(rows["left_out"] != NOTE).cumsum())
     rows["is_net_oh"] = not is_sheet(layout.headings)  # ZeoSyn's OH is only bookkeeping
     if needs_product:
@@ -167,13 +170,6 @@ def written_synthesis(
         return read_syntheses(row, needs_product=False)
     except InputError as error:
         raise InputError(re.sub(r"^the table, row 1(: |, column )", "", str(error))) from None
-
-
-def tally(reasons: Mapping[str, int]) -> str:
-    """The rows that were left out, with a line for each reason."""
-    total = sum(reasons.values())
-    lines = "".join(f"\n  {count:>6,}  {why}" for why, count in list(reasons.items())[:20])
-    return f"{total:,} {'row' if total == 1 else 'rows'} left out{lines}"
 
 
 def _fit(row: list[str]) -> Fit:

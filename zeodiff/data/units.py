@@ -14,3 +14,5 @@ TEMPERATURE_UNITS_C: Units = {
 }
 CONDITION_UNITS = {"temperature_C": TEMPERATURE_UNITS_C, "time_h": TIME_UNITS_H}
 AMOUNT_UNITS_MOL = {"mol": 1.0, "moles": 1.0, "mmol": 1e-3, "μmol": 1e-6, "umol": 1e-6}
+MASS_UNITS_G = {"g": 1.0, "gram": 1.0, "grams": 1.0, "mg": 1e-3, "kg": 1e3}
+VOLUME_UNITS_ML = {"ml": 1.0, "cm3": 1.0, "μl": 1e-3, "ul": 1e-3, "l": 1e3}

@@ -74,6 +74,18 @@ def data_path(name: str) -> Path:
     return root / name
 
 
+def check_not_data(path: str | Path) -> None:
+    """Refuse an output that would replace ZeoSyn or any other file of the data folder."""
+    target = Path(path).resolve()
+    folders = [folder for folder in (_user_folder(), cache_dir() / "data") if folder]
+    spellings = (target, Path(path).parent.resolve() / Path(path).name)  # a link may lead out
+    is_inside = any(s.is_relative_to(f.resolve()) for s in spellings for f in folders)
+    is_zeosyn = any((f / ZEOSYN).resolve() == target for f in folders)
+    is_copy = target.name.lower() == Path(ZEOSYN).name.lower()
+    if is_zeosyn or (target.exists() and (is_inside or is_copy)):
+        raise InputError(f"{path} belongs to the published data; choose another name")
+
+
 def _download(sources: dict[str, Source], root: Path) -> None:
     import pooch
     import requests

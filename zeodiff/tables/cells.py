@@ -12,7 +12,7 @@ _UNKNOWN = {"?", "??", "???", "n.d.", "n.d", "nd", "n/d", "unknown", "#n/a", *_M
 _NOTHING = {"", "-", "--", "–", "—", "−", "n/a", "n.a.", "none", *_MISSING}
 _UNIT = re.compile(
     r"(?:°|deg|o)?[cf]|k|s|min(?:ute)?s?|h|hrs?|hours?|std|d|days?|tage|wk|weeks?|rpm|bar|nm|μm"
-    r"|[mμu]?mol(?:es|ar|/mol|/l)?|(?:mol(?:ar)?)?ratio|eq(?:uiv)?|[mk]?g|grams?|[mμ]?l"
+    r"|[mμu]?mol(?:es|ar|/mol|/l)?|(?:mol(?:ar)?)?ratio|eq(?:uiv)?|[mk]?g|grams?|[mμu]?l|cm3"
     r"|(?:wt|mol|mass)?\.?-?%"
 )
 _BRACKETED = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]+)[)\]]", re.DOTALL)

@@ -123,7 +123,9 @@ def _body(
 
 
 def _is_summary(filled: Row) -> bool:
-    """Or the fence around a table that was pasted from Markdown."""
+    """Or a rule of dashes, or the fence around a table that was pasted from Markdown."""
+    if all(isinstance(cell, str) and not cell.strip("-–—:") for cell in filled):
+        return True
     return bool(_SUMMARY.fullmatch(str(filled[0]))) and all(
         starts_as_number(cell) or str(cell).startswith(("#", "inf")) for cell in filled[1:]
     )

@@ -27,6 +27,7 @@ class LineChecks:
         self._widths = set[int]()
         self._overlong: tuple[int, int] | None = None
         self._last = 0
+        self._suspects: dict[int, int] = {}  # the width of each row that may hold a split 0,2
         self.short_rows = ShortRows()
 
     def check_quotes(self, number: int, row: Row) -> None:
@@ -65,11 +66,21 @@ class LineChecks:
                 f"the number {cells[last]} stands under {self._headings[last]}, as if the row "
                 f"had shifted. {COMMA_ADVICE}, or put a word beside that number",
             )
+        if self._separator == "," and starts_as_number(cells[-1]) and _has_split_fraction(cells):
+            self._suspects[number] = len(cells)
         if len(cells) < width and any(map(starts_as_number, cells[1:])):
             self.short_rows[number] = len(cells)
 
     def check_end(self, text: str, rows: int) -> None:
-        """A file that was cut off ends in the middle of its only short line."""
+        """A file that was cut off ends in the middle of its only short line.
+
+        Where lines leave off their empty cells, a split number makes its own the longest.
+        """
+        others = [n for row, n in self.short_rows.items() if row not in self._suspects]
+        if others and len(others) + len(self._suspects) == rows:
+            usual = max(others)
+            if row := next((row for row, n in self._suspects.items() if n > usual), None):
+                raise self._refusal(row, f"it has more cells than the other rows. {COMMA_ADVICE}")
         if rows > 1 and list(self.short_rows) == [self._last] and text[-1] not in "\r\n":
             raise self._refusal(self._last, cut_short(self.short_rows[self._last]))
 
@@ -80,6 +91,10 @@ class LineChecks:
 
     def _refusal(self, number: int, problem: str) -> InputError:
         return InputError(f"{self._path}, row {number}: {problem}")
+
+
+def _has_split_fraction(cells: Row) -> bool:
+    return any(a == "0" and b and b.isdigit() and b.strip("0") for a, b in pairwise(cells))
 
 
 def cut_short(cells: int) -> str:

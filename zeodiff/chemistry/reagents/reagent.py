@@ -33,6 +33,7 @@ class Reagent:
     anion: str = ""  # of an organic salt, as `Salt.anion` gives it
     first_for: frozenset[str] = frozenset()
     hazard: str = ""
+    density_g_ml: float | None = None
 
     def __post_init__(self) -> None:
         if len(self.wt_percents) != len(self.compounds):
@@ -73,7 +74,8 @@ class Reagent:
         """The same reagent at another strength."""
         if len(self.compounds) > 1:
             raise InputError(f"{self.name} has several compounds; set them in a shelf file")
-        return replace(self, wt_percents=(wt_percent,))
+        density = self.density_g_ml if self.wt_percents == (wt_percent,) else None
+        return replace(self, wt_percents=(wt_percent,), density_g_ml=density)
 
     def _compounds_mol_g(self) -> list[tuple[Compound, float]]:
         parts = zip(self.compounds, self.wt_percents, strict=True)
@@ -145,4 +147,4 @@ def main_component(mol_g: Mapping[str, float]) -> str:
     return next((name for name in in_order if name in mol_g), "H2O")
 
 
-WATER = inorganic_reagent("water", ["H2O"], [100])
+WATER = replace(inorganic_reagent("water", ["H2O"], [100]), density_g_ml=0.998)

@@ -26,11 +26,12 @@ DEFAULT_SHELF = SHIPPED_DIR / "shelf.csv"
 GEL_KINDS = ("phosphate", "fluoride", "titanium", "other")
 MAX_REAGENTS = 2000
 
-_COLUMNS = ["name", "formula", "organic", "wt_percent", "first_for", "hazard"]
+_COLUMNS = ["name", "formula", "organic", "wt_percent", "first_for", "hazard", "density_g_ml"]
 _ALIASES = {"reagent": "name", "osda": "organic", "smiles": "organic", "hazards": "hazard"}
 _ALIASES |= dict.fromkeys(
     ["wt%", "wt.%", "weight%", "mass%", "weight percent", "wt pct"], "wt_percent"
 )
+_DENSITY = dict.fromkeys(["g/ml", "g/cm3", "kg/l"], 1.0)
 _PERCENT = dict.fromkeys(["%", "wt%", "wt.%", "wt-%", "%w/w"], 1.0)
 
 
@@ -41,17 +42,28 @@ def read_shelf(path: str | Path | None = None) -> tuple[Reagent, ...]:
     table = read_table(path, ["name", "wt_percent"], _COLUMNS, _ALIASES)
     if not 0 < len(table) <= MAX_REAGENTS:
         raise InputError(f"{path} has {len(table):,} reagents; a shelf has 1 to {MAX_REAGENTS:,}")
-    parts = table["wt_percent"].map(lambda c: c.split("+") if isinstance(c, str) else [c])
+    parts = table["wt_percent"].map(
+        lambda c: re.split(r"(?<![eE])\+", c) if isinstance(c, str) else [c]
+    )
     strengths = table.assign(wt_percent=parts).explode("wt_percent")
     strengths["wt_percent"] = [c.strip() if isinstance(c, str) else c for c in strengths.wt_percent]
     percents = numbers(strengths, "wt_percent", _PERCENT).groupby(level=0).agg(list)
     typed = pd.DataFrame({name: texts(table, name) for name in _COLUMNS})
     typed = typed.mask(typed.map(is_nothing), "").assign(name=typed["name"])
+    densities = numbers(table, "density_g_ml", _DENSITY) if "density_g_ml" in table else {}
     reagents = []
     for row, cells in typed.to_dict("index").items():
         with naming(f"{path}, row {row} ({cells['name'][:40]})"):
-            reagents.append(_reagent(cells, percents[row]))
+            reagents.append(_with_density(_reagent(cells, percents[row]), densities.get(row)))
     return tuple(reagents)
+
+
+def _with_density(reagent: Reagent, density_g_ml: float | None) -> Reagent:
+    if density_g_ml is None or pd.isna(density_g_ml):
+        return reagent
+    if not 0.3 < density_g_ml < 10:
+        raise InputError(f"a density of {density_g_ml:g} is not in g/mL")
+    return replace(reagent, density_g_ml=density_g_ml)
 
 
 def _reagent(cells: dict[str, str], percents: list[float]) -> Reagent:
@@ -84,29 +96,30 @@ def copy_default_shelf(path: str | Path) -> None:
 
 def find_reagent(shelf: Sequence[Reagent], text: str) -> Reagent | None:
     """The reagent with this name or formula, or with this as part of its name."""
-    wanted = _spelling(text)
-    exact = [r for r in shelf if _spelling(r.name) == wanted]
-    exact += [r for r in shelf if _spelling("+".join(r.formulas)) == wanted]
+    wanted = name_spelling(text)
+    exact = [r for r in shelf if name_spelling(r.name) == wanted]
+    exact += [r for r in shelf if name_spelling("+".join(r.formulas)) == wanted]
     if exact:
         return exact[0]
     words = set(_words(text))
     holding = [r for r in shelf if words and words <= set(_words(r.name))]
     # "colloidal silica" is the first of its grades, but "sodium" could be many things.
-    if len({_spelling(r.name.split("(")[0]) for r in holding}) > 1:
+    if len({name_spelling(r.name.split("(")[0]) for r in holding}) > 1:
         raise InputError(f"{text!r} could be {' or '.join(r.name for r in holding[:6])}")
     return holding[0] if holding else None
 
 
 def similar_reagents(shelf: Sequence[Reagent], text: str) -> list[str]:
-    names = {_spelling(n): r.name for r in shelf for n in (*r.name.split("("), *r.formulas)}
-    near = get_close_matches(_spelling(text[:100]), names, cutoff=0.7)
+    names = {name_spelling(n): r.name for r in shelf for n in (*r.name.split("("), *r.formulas)}
+    near = get_close_matches(name_spelling(text[:100]), names, cutoff=0.7)
     return list(dict.fromkeys(names[spelling] for spelling in near))
 
 
-def _spelling(name: str) -> str:
+def name_spelling(name: str) -> str:
+    """A spelling under which variants of a reagent's name agree."""
     folded = fold_name(name)
     return folded.replace("aluminum", "aluminium").replace("sulph", "sulf").replace("caes", "ces")
 
 
 def _words(name: str) -> list[str]:
-    return [_spelling(word) for word in re.findall(r"\w+", name)]
+    return [name_spelling(word) for word in re.findall(r"\w+", name)]

@@ -32,9 +32,11 @@ def check_columns(columns: LabColumns, needs_product: bool) -> None:
     names_osda = any(species.organic and not species.brings for species in alone)
     wanted = {
         "the product": "product" in columns.texts or not needs_product,
-        "the gel": bool(amounts) or "gel" in columns.texts,
+        "the gel": bool(columns.gel_names),
         # Or an OSDA under a heading that we don't know would pass for none.
-        "the osda (write none for none)": names_osda or columns.texts.keys() & {"osda", "gel"},
+        "the osda (write none for none)": names_osda
+        or columns.masses
+        or columns.texts.keys() & {"osda", "gel"},
         "temperature_C": "temperature_C" in columns.conditions,
         "time_h": "time_h" in columns.conditions,
     }
@@ -43,7 +45,7 @@ def check_columns(columns: LabColumns, needs_product: bool) -> None:
         raise InputError(
             f"{path} has no column for {' or '.join(missing)}. "
             + (f"These are not used: {unused}. " if unused else "")
-            + "`zeodiff lab-template` writes a table to start from."
+            + "The lab template is a table to start from."
         )
     brought = {element for species in alone for element in species.brings}
     for name, amount in amounts.items():

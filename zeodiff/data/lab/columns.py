@@ -7,27 +7,21 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from zeodiff.data.lab.headings import AIMS, TEXT_ROLES, Heading, headings_of
-from zeodiff.data.lab.labels import Term
+from zeodiff.data.lab.bottles import is_water
+from zeodiff.data.lab.headings import AIMS, TEXT_ROLES, Amount, Heading, headings_of
 from zeodiff.data.lab.products import result_column
+from zeodiff.data.lab.scale import check_units, in_moles, is_weighed, with_units
 from zeodiff.data.units import AMOUNT_UNITS_MOL, CONDITION_UNITS
 from zeodiff.errors import InputError
 from zeodiff.tables import numbers
 from zeodiff.tables.cells import fold_name, is_nothing, is_unknown, starts_as_number
 from zeodiff.tables.layout import Layout
-from zeodiff.tables.typed_numbers import NO_UNIT, stated_units
+from zeodiff.tables.typed_numbers import stated_units
 
 # Beyond ZeoSyn's 500 °C and 14,496 h, and short of any date that is shown as a number.
 _HIGHEST = {"temperature_C": 1000, "time_h": 20_000}
 _HOTTEST_PLAIN_C = 300
 _DATES_AS_NUMBERS = (40_000, 55_000)  # 2009 to 2050
-
-
-@dataclass(frozen=True)
-class Amount:
-    top: Term
-    bottom: Term | None
-    unit: str
 
 
 @dataclass
@@ -40,11 +34,14 @@ class LabColumns:
     faults: dict[int, str] = field(default_factory=dict)  # the first in each row that has one
     conditions: dict[str, str] = field(default_factory=dict)
     amounts: dict[str, Amount] = field(default_factory=dict)
+    masses: dict[str, str] = field(default_factory=dict)  # the reagent, by name
+    taken_as: dict[str, set[str]] = field(default_factory=dict)  # what those reagents hold
     handling: dict[str, str] = field(default_factory=dict)  # "ageing" or "stirring", by name
 
     @property
     def unused(self) -> list[str]:
-        used = {*self.texts.values(), *self.conditions.values(), *self.amounts, *self.handling}
+        used = {*self.texts.values(), *self.conditions.values(), *self.gel_names, *self.handling}
+        used |= {self.naming_column(label) for label in self.masses.values()}
         return [
             name
             for name, heading in self.headings.items()
@@ -53,16 +50,22 @@ class LabColumns:
 
     @property
     def gel_names(self) -> list[str]:
-        return [*self.amounts, *([self.texts["gel"]] if "gel" in self.texts else [])]
+        return [*self.amounts, *self.masses, *([self.texts["gel"]] if "gel" in self.texts else [])]
+
+    def naming_column(self, label: str) -> str:
+        """The column, such as `Si source`, that names the reagent of `Si source (g)`, or ""."""
+        names = (name for name in self.headings if name not in self.masses)
+        return next((name for name in names if fold_name(name) == fold_name(label)), "")
 
     def holds_numbers(self, name: str) -> bool:
         return any(map(starts_as_number, self.table[name].dropna()))
 
     def amount_values(self, name: str, rows: list[int]) -> pd.Series:
         amount = self.amounts[name]
-        values = numbers(
-            self.table, name, {":1": 1.0} if amount.bottom else None, rows, self.faults
-        )
+        units = {":1": 1.0} if amount.bottom else {}
+        if own := AMOUNT_UNITS_MOL.get(amount.unit):
+            units = {unit: moles / own for unit, moles in AMOUNT_UNITS_MOL.items()}
+        values = numbers(self.table, name, units, rows, self.faults)
         is_date = values.between(*_DATES_AS_NUMBERS) & (values % 1 == 0) & (values % 100 != 0)
         self._refuse(name, values, {"looks like a date that is shown as a number": is_date})
         return values * AMOUNT_UNITS_MOL.get(amount.unit, 1.0)
@@ -97,6 +100,7 @@ def read_columns(layout: Layout) -> LabColumns:
     headings = _named(list(headings_of(layout)))
     found = LabColumns(layout.body.set_axis(list(headings), axis=1), headings)
     found.table.attrs |= {"units": {}, "places": {name: i for i, name in enumerate(headings)}}
+    found.headings = headings = with_units(found.table, headings, found.faults)
     _find_texts(found, path)
     if found.texts.get("product") in (None, *(n for n, h in headings.items() if h.word in AIMS)):
         found.texts |= result_column(found.table, headings)
@@ -107,22 +111,41 @@ def read_columns(layout: Layout) -> LabColumns:
                 raise _twice(path, condition[0], other, name)
             found.table.attrs["units"][name] = condition[1]
         elif (amount := headings[name].amount()) and not _holds_only_names(found, name):
-            amounts[name] = Amount(*amount)
+            amounts[name] = amount
         elif step := headings[name].handling():
             found.handling[name] = step
-    found.amounts = _in_moles(amounts, has_formulas="gel" in found.texts)
-    if amounts and not found.amounts and "gel" not in found.texts:
-        name, weighed = next(iter(amounts.items()))
-        raise InputError(
-            f"{path}, column {name}: its unit, by the headings, is {weighed.unit}; "
-            "give the gel in moles or molar ratios"
-        )
+    _find_gel(found, amounts)
     first_names = dict[tuple[str, str], str]()
     for name, molar in found.amounts.items():
         text = headings[name].text
         if (other := first_names.setdefault((fold_name(text), molar.unit), name)) != name:
             raise _twice(path, text, other, name)
     return found
+
+
+def _find_gel(found: LabColumns, amounts: dict[str, Amount]) -> None:
+    has_formulas = "gel" in found.texts
+    molar = in_moles(amounts, has_formulas)
+    masses = {
+        name: mass
+        for name in found.unused
+        if (mass := found.headings[name].mass())
+        and (found.table.empty or found.holds_numbers(name))
+    }
+    weighs_water = any(is_water(label) for label, _ in masses.values())
+    if masses and not has_formulas and is_weighed(molar, weighs_water):
+        found.masses = {name: label for name, (label, _) in masses.items()}
+        found.table.attrs["units"] |= {name: units for name, (_, units) in masses.items()}
+        weighed = [amount.top for name, amount in amounts.items() if name in masses]
+        molar = {name: a for name, a in molar.items() if not a.bottom and a.top not in weighed}
+    found.amounts = molar
+    check_units(found.table, found.headings, molar, bool(found.masses))
+    if amounts and not found.gel_names:
+        name, amount = next(iter(amounts.items()))
+        raise InputError(
+            f"{found.table.attrs['path']}, column {name}: its unit, by the headings, is "
+            f"{amount.unit}; give the gel in moles, in molar ratios or as masses of reagents"
+        )
 
 
 def _named(headings: list[Heading]) -> dict[str, Heading]:
@@ -152,6 +175,8 @@ def _find_texts(found: LabColumns, path: str) -> None:
                 raise _twice(path, f"the {role}", *names[:2])
             if names:
                 found.texts.setdefault(role, names[0])
+    for name in (name for name in found.unused if re.match(r"(?i)seeds?(?![a-z])", name)):
+        found.texts.setdefault("seed", name)
 
 
 def _is_osda_amount(found: LabColumns, name: str, has_names: bool) -> bool:
@@ -159,6 +184,8 @@ def _is_osda_amount(found: LabColumns, name: str, has_names: bool) -> bool:
     heading = found.headings[name]
     if not heading.amount():
         return False
+    if heading.unit and found.holds_numbers(name):
+        return True
     filled = {str(c) for c in found.table[name] if not (is_nothing(c) or is_unknown(c))}
     # Among names, 0 is no OSDA, and 18-crown-6 no number.
     has_amounts = any(re.fullmatch(r"[\d.,]*[1-9][\d.,]*(e-?\d+)?", cell, re.I) for cell in filled)
@@ -168,16 +195,3 @@ def _is_osda_amount(found: LabColumns, name: str, has_names: bool) -> bool:
 
 def _holds_only_names(found: LabColumns, name: str) -> bool:
     return found.headings[name].word in ("solvent", "acid") and not found.holds_numbers(name)
-
-
-def _in_moles(amounts: dict[str, Amount], has_formulas: bool) -> dict[str, Amount]:
-    """Beside a gel on a scale of its own, millimoles are only a record of the weigh-out."""
-    has_scale = has_formulas or any(
-        not a.bottom and a.unit in ("", *NO_UNIT) and a.unit not in AMOUNT_UNITS_MOL
-        for a in amounts.values()
-    )
-    return {
-        name: a
-        for name, a in amounts.items()
-        if a.unit in ("", *NO_UNIT) or (a.unit in AMOUNT_UNITS_MOL and not (has_scale or a.bottom))
-    }

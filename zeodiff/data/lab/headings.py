@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from zeodiff.chemistry.gel import OTHER_METALS
 from zeodiff.data.lab.labels import Term, parse_term
-from zeodiff.data.units import TEMPERATURE_UNITS_C, TIME_UNITS_H
+from zeodiff.data.units import MASS_UNITS_G, TEMPERATURE_UNITS_C, TIME_UNITS_H, VOLUME_UNITS_ML
 from zeodiff.tables.cells import fold_name, fold_unit, is_unit, starts_as_number
 from zeodiff.tables.layout import Layout
 
@@ -43,7 +43,7 @@ _CONDITION = re.compile(
 )
 _OTHER_STEP = re.compile(r"(?i)\bage?ing|alterung|drying|trockn|[ck]al[cz]in|stirring|exchange")
 _AMOUNT_UNIT = re.compile(
-    r"(?i)(.+?)[\s_/,(\[]+(?:in )?([mμu]mol|mol ?-?%|[mk]?g|grams?|[mμ]l|wt\.? ?-?%)[)\]]?"
+    r"(?i)(.+?)[\s_/,(\[]+(?:in )?([mμu]mol|mol ?-?%|[mk]?g|grams?|[mμu]l|cm3|wt\.? ?-?%)[)\]]?"
 )
 _MOLAR = re.compile(
     r"(?i)[\s_,/]*[(\[]?(?<![a-z])(?:in gel|gel|molar|mol/mol|moles|mol|ratio|eq(?:uiv)?\.?)"
@@ -53,7 +53,23 @@ _MOLES = re.compile(r"(?i)(?<![a-z])(?<!mol/)mol(es)?(?![a-z/]| ratio)")  # and 
 _OF_AMOUNT = re.compile(r"\bn ?\(((?:[^()]|\([^()]*\))+)\)")  # n(SiO2)
 _GROUP_UNIT = re.compile(r"(?i)(?:[(\[/] ?|\bin )(mmol|m?g|grams|ml|wt\.? ?%)(?![\w/])")
 _WEIGHED = re.compile(r"(?i)\b(mass(es)?|weigh\w*|einwaagen?)\b")
+_MASS_OF = re.compile(
+    r"(?i)(?:mass|weight|volume)(?: of)? (.+)|[mv] ?\((.+)\)|(.+) (?:mass|volume)"
+)
+_NO_REAGENT = re.compile(
+    r"(?i)yield|ausbeute|seed|total|batch|liner|autoclave|vessel|tare|wash|note|recover|pore|bet\b"
+    r"|^(ph|date|year|n[or]\.?|#|v|volume|mass|weight|scale|gel)$"
+)
 _NOT_METALS = ("SN", "NB", "IN", "AS")  # unless in an element's own case
+
+
+@dataclass(frozen=True)
+class Amount:
+    """A species of the gel, any other that it is divided by, and the unit if one is stated."""
+
+    top: Term
+    bottom: Term | None
+    unit: str
 
 
 @dataclass(frozen=True)
@@ -62,6 +78,7 @@ class Heading:
     group: str = ""
     unit: str = ""  # from the row under it
     title: str = ""
+    shared_unit: str = ""  # from a column of units
 
     @property
     def word(self) -> str:
@@ -96,11 +113,19 @@ class Heading:
         is_duration = re.search(r"(?i)time|\b(h|min)\b", f"{self.text} {self.unit}")
         return "stirring" if is_stirring and not is_duration else None
 
-    def amount(self) -> tuple[Term, Term | None, str] | None:
-        """A species of the gel, any other that it is divided by, and the unit if one is stated."""
-        text, own = unicodedata.normalize("NFKC", self.text), ""
-        if found := _AMOUNT_UNIT.fullmatch(text):
-            text, own = found[1], fold_unit(found[2])
+    def mass(self) -> tuple[str, list[str]] | None:
+        """What was weighed or measured out for the gel, and the units stated."""
+        label, own = self._label_and_unit()
+        stated = [unit for unit in (own, self.unit) if unit] or [self._shared_unit(False)]
+        is_mass = all(unit in MASS_UNITS_G or unit in VOLUME_UNITS_ML for unit in stated)
+        label = "".join(found.groups("")) if (found := _MASS_OF.fullmatch(label)) else label
+        is_other = _NO_REAGENT.search(label) or ANALYSIS.search(f"{self.group} {label}")
+        is_ratio = (amount := self.amount()) and amount.bottom
+        is_reagent = label and not (is_other or is_ratio or _OTHER_STEP.search(self.group))
+        return (label, stated) if is_mass and is_reagent else None
+
+    def amount(self) -> Amount | None:
+        text, own = self._label_and_unit()
         plain = _MOLAR.sub("", text)
         own = own or ("mol" if _MOLES.search(text) else "")
         sides = re.split(r"[/:]", _OF_AMOUNT.sub(r"\1", plain))
@@ -113,15 +138,21 @@ class Heading:
             return None
         stated = [unit for unit in (own, self.unit) if unit]
         unit = " or ".join(dict.fromkeys(stated)) or self._shared_unit(is_ratio=bool(bottom))
-        return top, bottom[0] if bottom else None, unit
+        is_molar = re.search(r"(?i)molar|\b(ratio|eq)", text)
+        return Amount(top, bottom[0] if bottom else None, unit or ("molar" if is_molar else ""))
+
+    def _label_and_unit(self) -> tuple[str, str]:
+        text = unicodedata.normalize("NFKC", self.text)
+        found = _AMOUNT_UNIT.fullmatch(text)
+        return (found[1], fold_unit(found[2])) if found else (text, "")
 
     def _shared_unit(self, is_ratio: bool) -> str:
         caption = self.group or self.title
         if is_ratio or re.search(r"(?i)\bmol", caption):
-            return ""
+            return "molar"
         if found := _GROUP_UNIT.search(caption):
             return fold_unit(found[1])
-        return "g" if _WEIGHED.search(self.group) else ""
+        return "g" if _WEIGHED.search(self.group) else self.shared_unit
 
 
 def headings_of(layout: Layout) -> Iterator[Heading]:

@@ -9,6 +9,7 @@ from zeodiff.chemistry.gel import ALKALINE_EARTHS, ALKALIS, ELEMENTS
 from zeodiff.chemistry.names import counter_ion, osda_name, resolve_osda
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, parse_oxide
 from zeodiff.chemistry.reagents.formulas import ALCOHOLS, parse_compound
+from zeodiff.data.lab.molecules import SOLVENTS, condensed_smiles
 from zeodiff.errors import InputError
 from zeodiff.tables.cells import fold_name
 
@@ -24,11 +25,10 @@ _COMMON += [alkali + anion for alkali in ALKALIS for anion in ("OH", "F", "Cl", 
 _FORMULAS = {formula.lower(): formula for formula in _COMMON}
 _FORMULAS |= {"teos": "Si(OC2H5)4", "tmos": "Si(OCH3)4", "aip": "Al(OC3H7)3"}
 _FORMULAS |= {"tbot": "Ti(OC4H9)4", "teot": "Ti(OC2H5)4"}
-_SOLVENTS = {"meoh": "CO", "etoh": "CCO", "eg": "OCCO", "ethyleneglycol": "OCCO"}
-_SOLVENTS |= {"methanol": "CO", "ethanol": "CCO", "glycerol": "OCC(O)CO"}
-_SOLVENTS |= {"ch3oh": "CO", "c2h5oh": "CCO"}
+# An oxide formula has these for an acid, less its water.
+_ACID_OXIDES = {"so3": ("H2SO4", 1.0), "so4": ("H2SO4", 1.0), "n2o5": ("HNO3", 0.5)}
 _ANY_OSDA = re.compile(r"(?:o?sda|r|template)([123]?)\+?(?:\(?(oh|br|cl|i)\)?2?)?(?:amount)?")
-_OXIDE_OF_OSDA = re.compile(r"\(?(.+?)\)?2O", re.IGNORECASE)
+_OXIDE_OF_OSDA = re.compile(r"[(\[]?(.+?)[)\]]?2O", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,12 @@ def _species(text: str) -> tuple[Species, float] | None:
             return total_of(element), 1 / atoms
         # "10 Na2O : 2 NaCl" holds 22 Na.
         return Species(folded, {element: atoms}, hydroxide=atoms * BASE_PER_ATOM[element]), 1
-    if folded in _SOLVENTS:
-        return Species(folded, {"solvent": 1}, organic=_SOLVENTS[folded]), 1
+    if folded in _ACID_OXIDES:
+        acid, count = _ACID_OXIDES[folded]
+        hydroxide = parse_compound(acid).hydroxide
+        return Species(acid, {"acid": 1}, hydroxide=hydroxide, is_compound=True), count
+    if key := SOLVENTS.get(folded):
+        return Species(key, {"solvent": 1}, organic=key), 1
     if (oxide_of := _OXIDE_OF_OSDA.fullmatch(text)) and (osda := _osda(oxide_of[1])):
         return osda, 0.5
     found = _inorganic(_FORMULAS.get(folded, text)) or _osda(text)
@@ -88,6 +92,7 @@ def _osda(text: str) -> Species | None:
         role = "SDA" + slot[1].replace("1", "")
         anion = "OH" if slot[2] == "oh" else (slot[2] or "").capitalize()
         return Species(role, {role: 1}, anion=anion)
+    text = condensed_smiles(text) or ("ammonia" if text in ("NH4", "NH4OH") else text)
     try:
         key = resolve_osda(text)
     except InputError:

@@ -16,8 +16,8 @@ _BESIDE = re.compile(
     r"(?i)impurit|minor|second|side|by-?product|other|neben|[2-9]$|source|precursor|silica|seed"
     r"|\bgel\b|appear|calcin|steam|target|aim|expect|predict|likel|nearest|reason"
 )
-_VERDICT = re.compile(r"(?i)success|worked|crystalli[nsz]e|formed|erfolg")
-_NO = ("no", "n", "false", "nein", "0", "✗", "✘")
+_VERDICT = re.compile(r"(?i)success|worked|crystalli([nsz]e|nity)|formed|erfolg")
+_NO = ("no", "n", "false", "nein", "0", "0%", "0 %", "✗", "✘")
 _FAILED = re.compile(
     r"(?i)(x-?ray )?amorph(ous)?|fail(ed|ure)?|unsuccessful|no (crystals?|product|solids?)"
     r"|not crystalline|did not (work|crystalli[sz]e)|fehlgeschlagen"

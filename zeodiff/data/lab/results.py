@@ -1,5 +1,6 @@
 """Syntheses from a table of a lab's own making."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,19 +9,23 @@ import pandas as pd
 from zeodiff.chemistry.gel import COMPONENTS, CONDITIONS
 from zeodiff.chemistry.names import osda_name
 from zeodiff.chemistry.oxides import is_phosphate
+from zeodiff.chemistry.reagents.reagent import Reagent
 from zeodiff.data.handling import handling_table
+from zeodiff.data.lab.bottles import is_water
 from zeodiff.data.lab.checks import check_columns, check_gels
-from zeodiff.data.lab.columns import Amount, LabColumns
+from zeodiff.data.lab.columns import LabColumns
 from zeodiff.data.lab.equations import Statement
 from zeodiff.data.lab.formulas import formula_statements
 from zeodiff.data.lab.gels import OSDA_ROLES, lab_gel
-from zeodiff.data.lab.headings import TEXT_ROLES
+from zeodiff.data.lab.headings import TEXT_ROLES, Amount
+from zeodiff.data.lab.masses import Masses
 from zeodiff.data.lab.products import denials
 from zeodiff.data.lab.template import is_example
 from zeodiff.data.outcomes import Outcome, outcome_table, typed_outcome
 from zeodiff.errors import InputError
 from zeodiff.tables import texts
 from zeodiff.tables.cells import is_nothing, is_unknown
+from zeodiff.tables.misaligned import cut_short
 
 MAX_LAB_ROWS = 50_000
 NOTE = "a note, with no gel, temperature or time"
@@ -30,7 +35,9 @@ _OSDA_LABELS = [name + end for name in _OSDA_COLUMNS.values() for end in ("", "_
 _NONE = ("0", "0.0", "no", "without", "free", "kein", "keine", "keins", "ohne")
 
 
-def read_lab_table(columns: LabColumns, needs_product: bool) -> pd.DataFrame:
+def read_lab_table(
+    columns: LabColumns, needs_product: bool, shelf: Sequence[Reagent] | None
+) -> pd.DataFrame:
     """Every row, with the column `left_out`: why it cannot be used, or "".
 
     A row that cannot be read is an error if it gave a framework, or if it awaits its product and
@@ -44,11 +51,11 @@ def read_lab_table(columns: LabColumns, needs_product: bool) -> pd.DataFrame:
     left_out = _reasons_to_leave_out(columns, typed)
     outcomes = _outcomes(columns, left_out)
     rows = [row for row in typed.index if row not in left_out]
-    gels = _gels(columns, typed.loc[rows])
+    gels = _gels(columns, typed.loc[rows], shelf)
     check_gels(columns, gels)
     vital = ("framework",) if needs_product else ("framework", "pending")
     _raise_together({r: f for r, f in columns.faults.items() if outcomes[r].kind in vital})
-    left_out |= {row: fault.removeprefix(f"{path}, ") for row, fault in columns.faults.items()}
+    left_out = {r: f.removeprefix(f"{path}, ") for r, f in columns.faults.items()} | left_out
     # ZeoSyn's convention, which the models have learnt.
     gels.loc[(gels["F"] > 0) | is_phosphate(gels), "OH"] = 0.0
     labels = typed[["id", "precursors", "seed", "product"]].assign(doi=typed["doi"].str.lower())
@@ -80,6 +87,7 @@ def _reasons_to_leave_out(columns: LabColumns, typed: pd.DataFrame) -> dict[int,
     needed += [
         columns.texts[role] for role in ("gel", *_OSDA_COLUMNS.values()) if role in columns.texts
     ]
+    needed += [name for name, label in columns.masses.items() if not is_water(label)]
     reasons = {}
     for name in reversed(needed):
         gaps = [row for row, cell in table[name].items() if is_unknown(cell)]
@@ -117,11 +125,15 @@ def _outcomes(columns: LabColumns, left_out: dict[int, str]) -> dict[int, Outcom
     return outcomes
 
 
-def _gels(columns: LabColumns, typed: pd.DataFrame) -> pd.DataFrame:
+def _gels(
+    columns: LabColumns, typed: pd.DataFrame, shelf: Sequence[Reagent] | None
+) -> pd.DataFrame:
     """The gels, OSDAs and conditions of the rows that can be read. Faults go to `columns`."""
     rows, gels = list(typed.index), {}
     conditions = {name: columns.condition_values(name, rows) for name in CONDITIONS}
     values = {name: columns.amount_values(name, rows).to_dict() for name in columns.amounts}
+    masses = Masses(columns, shelf, rows) if columns.masses else None
+    _check_osda_is_there(columns)
     for row, cells in typed.to_dict("index").items():
         if row in columns.faults:
             continue
@@ -132,12 +144,24 @@ def _gels(columns: LabColumns, typed: pd.DataFrame) -> pd.DataFrame:
                 for name, amount in columns.amounts.items()
                 if not np.isnan(values[name][row])
             ]
+            if masses:
+                statements += masses.statements(
+                    row, {r: cells[c] for r, c in _OSDA_COLUMNS.items()}
+                )
             gels[row] = _gel(cells, statements)
         except InputError as error:
             columns.faults[row] = f"{columns.table.attrs['path']}, row {row}: {error}"
     table = pd.DataFrame(list(gels.values()), list(gels), [*_OSDA_LABELS, *COMPONENTS])
     table = table.astype(dict.fromkeys(_OSDA_LABELS, object) | dict.fromkeys(COMPONENTS, float))
     return table.assign(**{name: found.loc[table.index] for name, found in conditions.items()})
+
+
+def _check_osda_is_there(columns: LabColumns) -> None:
+    """A line that ends before its OSDA must not pass for one that has none."""
+    attrs, name = columns.table.attrs, columns.texts.get("osda")
+    for row, cells in attrs["short_rows"].items():
+        if name and cells <= attrs["places"][name]:
+            columns.faults.setdefault(row, f"{attrs['path']}, row {row}: {cut_short(cells)}")
 
 
 def _gel(cells: dict[str, str], statements: list[Statement]) -> dict[str, Any]:
