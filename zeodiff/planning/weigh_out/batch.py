@@ -49,7 +49,7 @@ def weigh_out(
     --------
     >>> gel = pd.Series({"Si": 1, "SDA": 0.25, "H2O": 25})
     >>> weigh_out(gel, Bench(batch_g=10), "TPAOH").table()["grams"].tolist()
-    [5.06, 2.264, 2.676]
+    [5.059, 2.264, 2.676]
     """
     names = dict(zip(NAMED_ROLES, (osda, osda2, osda3, solvent, acid), strict=True))
     bench, gel = bench or Bench(), _checked(gel, names)

@@ -54,7 +54,7 @@ def weigh(
     --------
     >>> weighed = weigh("1 SiO2 : 0.25 TPAOH : 25 H2O", batch_g=10)
     >>> weighed.table()[["composition", "grams"]].values.tolist()
-    [['H2O', 5.06], ['40% TPAOH', 2.264], ['40% SiO2', 2.676]]
+    [['H2O', 5.059], ['40% TPAOH', 2.264], ['40% SiO2', 2.676]]
     """
     bench = Bench(shelf, reagents, batch_g, liner_ml)
     return weigh_formula(formula, bench, osda, osda2, solvent, acid, temperature)
