@@ -63,6 +63,10 @@ def test_a_complex_brings_its_metal_once(oxide, acetate):
     grams = sum(a.grams for a in weighed.additions if "acetate" in a.reagent)
     assert grams / 248.84 == pytest.approx(acetate * weighed.t_atoms_mmol / 1000, rel=1e-3)
     assert any("Nickel" in hazard for hazard in weighed.hazards)
+    (step,) = (a for a in weighed.additions if "SDA" in a.supplies)
+    sulfate_g, ligand_g = map(float, re.findall(r"([\d.]+) g of", step.how))
+    mol = 0.1 * weighed.t_atoms_mmol / 1000
+    assert (sulfate_g, ligand_g) == pytest.approx((154.75 * mol, 3 * 60.10 * mol), abs=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import replace
 from functools import cache
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -31,9 +32,9 @@ BENCH = Bench()
 COPPER, NICKEL = "[Cu+2].NCCNCCNCCNCCN", "[Ni+2].NCCN.NCCN"
 MATERIALS = [row["name"] for row in shipped_rows("materials.tsv")] + ["Sn-beta", "Ti-MCM-22"]
 SALTS = [
-    f"{osda_name(key)} {ending}"
-    for key in named_osdas()
-    for ending in (["bromide", "tosylate"] if "+" in key else ["hydrochloride"] * ("N" in key))
+    f"{osda_name(key)} {'hydrochloride' if '+' not in key else ('bromide', 'tosylate')[place % 2]}"
+    for place, key in enumerate(named_osdas())
+    if "+" in key or "N" in key
 ]
 GEL = {"Si": 1, "OH": 0.2, "SDA": 0.2, "H2O": 30, "temperature_C": 160, "time_h": 96}
 KINDS = [{}, {"Na": 0.1, "OH": 0.3}, {"F": 0.2, "OH": 0}, {"Ni": 0.2}, {"Fe": 0.08, "Al": 0.02}]
@@ -101,7 +102,7 @@ def test_a_complex_brings_its_own_metal_and_no_other(target, osda, metal):
         assert_sound(recipe.gel, recipe.weigh_out, osda)
         assert recipe.gel[metal] == pytest.approx(recipe.gel["SDA"])
         assert f"{metal}O" not in recipe.formula
-    again = weigh(recipe.formula.replace("OSDA(OH)2", "SDA"), osda)
+    again = weigh(recipe.formula.replace("OSDA sulfate", "SDA"), osda)
     assert again.t_atoms_mmol == pytest.approx(recipe.weigh_out.t_atoms_mmol, rel=0.01)
     with pytest.raises(InputError, match=f"brings {metal}"):
         plan(target, osda, without=[metal])
@@ -138,11 +139,10 @@ def test_a_bound_on_hydroxide_is_on_the_net_amount(osda):
 
 
 def test_every_named_salt_and_every_material_gets_sound_gels():
-    """The checks see a material only through its constraints, so each is paired once."""
+    """Every salt and every material is in a pair. The checks treat the two independently."""
     mfi = find_target("MFI")
-    for number, osda in enumerate([*SALTS, COPPER, NICKEL]):
-        material = find_material(MATERIALS[number % len(MATERIALS)])
-        brief = Brief(replace(mfi, material=material), osda, Wishes(), BENCH)
+    for name, osda in zip(MATERIALS, cycle([COPPER, NICKEL, *SALTS])):
+        brief = Brief(replace(mfi, material=find_material(name)), osda, Wishes(), BENCH)
         formers = dict.fromkeys(brief.asked - {"H2O", "Si"}, 0.02)
         if "P" in formers:
             continue
@@ -184,7 +184,7 @@ def test_given_gels_become_a_plan_through_the_same_checks():
 def test_a_card_has_one_hydroxide_and_a_caution_goes_wherever_its_recipe_does():
     made = plan("ZSM-5", "TPABr", 2, solvent="methanol", fixed={"temperature": 200})
     first, html = made.recipes[0], page.plans_html([made, made])
-    assert first.windows["net OH/T"].value == first.weigh_out.net_oh_per_t
+    assert first.windows["net OH/T"].value == round(first.weigh_out.net_oh_per_t, 2)
     assert not re.search(r"(?<![Nn]et )OH/T", html)
     texts = re.sub(r"<[^>]+>", "", html).replace("&#39;", "'")
     console, brief = (Console(record=True, width=900) for _ in range(2))

@@ -201,9 +201,9 @@ def test_salts_are_used_when_chosen_and_lower_the_hydroxide():
 
 
 def test_a_strength_that_was_assumed_says_so_and_can_be_set():
-    assert "titrate" in weigh(SSZ_13, "hexamethonium").forms[0]
+    assert "titrate" in weigh(SSZ_13, "hexamethonium").cautions[0].text
     weighed = weigh(SSZ_13, "hexamethonium", Bench(use=["hexamethonium=12,5%"]))
-    assert "12.5% HM(OH)2" in weighed.forms[0] and "titrate" not in weighed.forms[0]
+    assert "12.5% HM(OH)2" in weighed.forms[0] and not weighed.cautions
 
 
 def test_a_choice_that_cannot_be_used_is_reported():

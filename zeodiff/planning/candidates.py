@@ -62,6 +62,11 @@ def top_candidates(
     candidates, ids = [], texts(table, "id")
     for row, values in rows.head(top).iterrows():
         cells = table.loc[row]
+        if pd.isna(cells["source"]):
+            raise InputError(
+                f"{ranking}, row {row}: {ids[row]} was not ranked from a file, so there is no "
+                "structure to read. Ask for its recipes by its code or its atoms"
+            )
         source = Path(str(cells["source"]))
         # A ranking and its structures may have been moved together, from any system.
         beside = Path(ranking).parent / PureWindowsPath(source).name

@@ -17,7 +17,6 @@ from zeodiff.planning.weigh_out import CannotWeigh, WeighOut, weigh_out
 from zeodiff.planning.windows import NET_OH, windows_of
 
 _LONGEST_LABEL = 15
-_LEAST_SHOWN_OH_PER_T = 0.005
 
 
 def recipes_of(selection: Selection, brief: Brief, literature: Literature | None) -> list[Recipe]:
@@ -34,7 +33,7 @@ def recipes_of(selection: Selection, brief: Brief, literature: Literature | None
             cautions += precedents.remarks
         net_oh = weighed.net_oh_per_t if weighed and not is_phosphate(gel) else 0
         values = table.loc[row].rename({"OH/T": NET_OH})
-        values[NET_OH] = net_oh if net_oh >= _LEAST_SHOWN_OH_PER_T else 0
+        values[NET_OH] = round(net_oh, 2)  # as the weigh-out prints it
         recipes.append(
             Recipe(
                 number=position + 1,

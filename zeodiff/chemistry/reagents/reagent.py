@@ -10,6 +10,7 @@ from rdkit.Chem import Descriptors
 
 from zeodiff.chemistry.gel import COMPONENTS, ELEMENTS
 from zeodiff.chemistry.names import osda_label, osda_name
+from zeodiff.chemistry.osda import is_metal
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS
 from zeodiff.chemistry.reagents.formulas import ALCOHOLS, WATER_G_MOL, Compound, parse_compound
 from zeodiff.chemistry.reagents.salts import ANIONS, PROTON_G_MOL, Salt, acidic_hydrogens, charge_of
@@ -101,6 +102,23 @@ def is_amine(key: str) -> bool:
         and not metals_in(key)
         and Chem.MolFromSmiles(key).HasSubstructMatch(_AMINE)
     )
+
+
+@lru_cache(maxsize=4096)
+def neutral_ligands_g_mol(key: str) -> float:
+    """Of a complex that forms when its ligands meet a salt of its metal. 0 for anything else."""
+    parts = Chem.GetMolFrags(Chem.MolFromSmiles(key), asMols=True)
+    ligands = [part for part in parts if not is_metal(part)]
+    if len(ligands) == len(parts) or any(map(Chem.GetFormalCharge, ligands)):
+        return 0.0
+    return float(sum(map(Descriptors.MolWt, ligands)))
+
+
+def usual_anion(key: str) -> str:
+    """A cation is its hydroxide, but an amine complex is made from its metal's sulfate."""
+    if charge_of(key) <= 0:
+        return ""
+    return "SO4" if neutral_ligands_g_mol(key) else "OH"
 
 
 def organic_reagent(key: str, salt: Salt, wt_percent: float, name: str = "") -> Reagent:

@@ -6,6 +6,7 @@ import pandas as pd
 from zeodiff.cautions import note
 from zeodiff.chemistry.gel import ALKALIS
 from zeodiff.chemistry.oxides import is_phosphate
+from zeodiff.chemistry.reagents.reagent import usual_anion
 from zeodiff.data.lab.labels import BASE_PER_ATOM
 from zeodiff.models.constraints import Constraints
 from zeodiff.planning.selection.brief import Brief
@@ -49,6 +50,8 @@ class Mineraliser(Check):
     is_essential = True
 
     def repair(self, gels: pd.DataFrame, brief: Brief) -> pd.DataFrame:
+        if usual_anion(brief.osda) not in ("", "OH"):
+            return gels  # the published gels had a salt too
         base = brief.basicity(gels)
         if not base["lost"].any() or not (usable := _usable_alkalis(brief)):
             return gels

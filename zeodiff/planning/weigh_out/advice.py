@@ -22,7 +22,7 @@ NO_MINERALISER = (
 _NEARLY_DRY_H2O_PER_T = 2
 
 
-def forms(gel: pd.Series, found: Balance, bench: Bench) -> Iterator[str]:
+def forms(gel: pd.Series, found: Balance) -> Iterator[str]:
     """The form taken for each thing whose form a gel leaves open."""
     for role in (role for role in OSDA_ROLES if role in found.sources):
         reagent = found.sources[role].reagent
@@ -30,11 +30,8 @@ def forms(gel: pd.Series, found: Balance, bench: Bench) -> Iterator[str]:
         text = (
             f"O{role} as the {form}: {reagent.composition}, {reagent.compounds[0].g_mol:.2f} g/mol."
         )
-        if reagent not in (*bench.shelf, *bench.chosen):
-            if reagent.anion == "OH" and reagent.wt_percents[0] < 100:
-                text += " It is not on the shelf, so that strength is assumed: titrate yours."
-            elif charge_of(reagent.organic) > 0 and is_ionothermal(gel, role):
-                text += " The gel is too dry for a hydroxide: this is an ionic liquid."
+        if reagent.is_salt and charge_of(reagent.organic) > 0 and is_ionothermal(gel, role):
+            text += " The gel is too dry for a hydroxide: this is an ionic liquid."
         if metals := metals_in(reagent.organic):
             text += f" The complex is weighed whole, and brings its own {' and '.join(metals)}."
         yield text
@@ -87,6 +84,16 @@ def notes(gel: pd.Series, found: Balance) -> Iterator[str]:
         yield "Net OH/T takes AlPO4 as neutral and leaves out amines, so it is no guide to pH."
     elif _amine(gel, found):
         yield "Net OH/T leaves out the amine, a weak base."
+
+
+def assumed_strengths(found: Balance, bench: Bench) -> Iterator[Caution]:
+    for reagent in (source.reagent for source in found.sources.values()):
+        is_solution = reagent.anion == "OH" and reagent.wt_percents[0] < 100
+        if is_solution and reagent not in (*bench.shelf, *bench.chosen):
+            yield warning(
+                f"The {reagent.name} is not on the shelf, so its strength of "
+                f"{reagent.wt_percents[0]:g}% is assumed: titrate yours, and give that."
+            )
 
 
 def unused_choices(found: Balance, bench: Bench) -> Iterator[Caution]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import compress
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,11 +15,11 @@ from zeodiff.data.lab.labels import BASE_PER_ATOM
 from zeodiff.planning.weigh_out.bench import Bench
 from zeodiff.planning.weigh_out.named import NAMED_ROLES, bottles_for, is_ionothermal
 
-# Per T atom. Of ZeoSyn's silicates whose only base is their OSDA, 99% have more.
+# Per T atom. Of ZeoSyn's silicates whose only base is an organic cation, 99% have more.
 LEAST_MINERALISER = 0.03
-METALS = [element for element in FRAMEWORK_FORMERS if element not in ("Si", "P")]
+METALS: list[str] = [element for element in FRAMEWORK_FORMERS if element not in ("Si", "P")]
 
-Gels = pd.DataFrame | pd.Series  # a gel table, or one row of it
+Gels: TypeAlias = pd.DataFrame | pd.Series  # a gel table, or one row of it
 
 
 def has_mineraliser(net_oh: Any, amine: Any, fluoride: Any) -> Any:

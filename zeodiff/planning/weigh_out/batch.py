@@ -68,6 +68,7 @@ def weigh_out(
         *advice.hazards(gel, found),
         *vessel_cautions(contents),
         *advice.doubts(gel, found, net_oh),
+        *advice.assumed_strengths(found, bench),
         *advice.unused_choices(found, bench),
     ]
     return WeighOut(
@@ -80,7 +81,7 @@ def weigh_out(
         labels={
             n: s.reagent.formulas[0] for n, s in found.sources.items() if _is_labelled(n, s.mol_g)
         },
-        forms=tuple(advice.forms(gel, found, bench)),
+        forms=tuple(advice.forms(gel, found)),
         cautions=tuple(gravest_first(cautions)),
         notes=tuple(advice.notes(gel, found)),
     )

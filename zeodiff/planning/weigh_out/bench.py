@@ -6,7 +6,7 @@ from pathlib import Path
 
 from zeodiff.chemistry.names import resolve_osda
 from zeodiff.chemistry.names.osdas import typed_salt
-from zeodiff.chemistry.reagents.reagent import Reagent, organic_reagent
+from zeodiff.chemistry.reagents.reagent import Reagent, organic_reagent, usual_anion
 from zeodiff.chemistry.reagents.salts import Salt, charge_of, salt_with
 from zeodiff.chemistry.reagents.shelf import find_reagent, read_shelf, similar_reagents
 from zeodiff.errors import InputError
@@ -57,12 +57,9 @@ class Bench:
         self.chosen = tuple(map(self._choice, [use] if isinstance(use, str) else use))
 
     def forms_of(self, key: str, salt: Salt) -> list[Reagent]:
-        """The shelf's bottles of one salt of an organic, or else an assumed one.
-
-        A cation with no anion is its hydroxide.
-        """
+        """The shelf's bottles of one salt of an organic, or else an assumed one."""
         if charge_of(key) > 0 and not salt.ions:
-            salt = salt_with(key, "OH")
+            salt = salt_with(key, usual_anion(key))
         anion = salt.anion(charge_of(key))
         if salt.waters:
             return [organic_reagent(key, salt, 100)]

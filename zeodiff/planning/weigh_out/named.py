@@ -7,7 +7,7 @@ import pandas as pd
 
 from zeodiff.chemistry.names import resolve_osda
 from zeodiff.chemistry.names.osdas import typed_salt
-from zeodiff.chemistry.reagents.reagent import Reagent
+from zeodiff.chemistry.reagents.reagent import Reagent, usual_anion
 from zeodiff.chemistry.reagents.salts import charge_of, salt_with
 from zeodiff.chemistry.reagents.shelf import find_reagent
 from zeodiff.data.lab.gels import OSDA_ROLES
@@ -45,7 +45,7 @@ def bottles_for(
     key = stocked.organic if stocked else _key(text, role)
     chosen = [reagent for reagent in bench.chosen if reagent.organic == key]
     salt = salt_with(key, "") if stocked else typed_salt(text)
-    anion, base = salt.anion(charge_of(key)), "OH" if charge_of(key) > 0 else ""
+    anion, base = salt.anion(charge_of(key)), usual_anion(key)
     is_repeated = sum(resolve_osda(names.get(other, "")) == key for other in OSDA_ROLES) > 1
     if is_repeated or anion not in ("", base):  # TPAOH=20% must not take the place of TPABr
         chosen = [reagent for reagent in chosen if reagent.anion == (anion or base)]
@@ -53,7 +53,7 @@ def bottles_for(
         return chosen or bench.forms_of(key, salt)
     bottles = [reagent for reagent in bench.shelf if reagent.organic == key]
     salts = [reagent for reagent in bottles if reagent.anion != base]
-    if base and (role == "solvent" or ionothermal):
+    if base == "OH" and (role == "solvent" or ionothermal):
         return salts or bench.forms_of(key, salt_with(key, "Br"))
     # A lab that stocks only a salt has chosen it.
     return salts if bottles and salts == bottles else bench.forms_of(key, salt)

@@ -60,11 +60,13 @@ class WeighOut:
             ]
             for late in (False, True)
         )
-        lost, left_g = [], sum(step[2] for step in before)
-        for name, grams in self.evaporate_g.items():
-            left_g -= grams
-            how = f"Stir it open, in a fume hood, until the contents weigh {left_g:.2f} g."
-            lost.append((f"evaporate {name}", "", -grams, "", how))
+        left_g = sum(step[2] for step in before) - sum(self.evaporate_g.values())
+        until = f"Stir it open, in a fume hood, until the contents weigh {left_g:.2f} g."
+        hows = ["This goes off with the next."] * (len(self.evaporate_g) - 1) + [until]
+        lost = [
+            (f"evaporate {name}", "", -grams, "", how)
+            for (name, grams), how in zip(self.evaporate_g.items(), hows, strict=False)
+        ]
         table = pd.DataFrame(
             before + lost + after, columns=["reagent", "composition", "grams", "supplies", "how"]
         )

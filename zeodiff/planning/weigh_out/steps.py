@@ -8,7 +8,7 @@ import pandas as pd
 from zeodiff.chemistry.gel import COMPONENTS
 from zeodiff.chemistry.oxides import is_phosphate
 from zeodiff.chemistry.reagents.formulas import ALCOHOLS
-from zeodiff.chemistry.reagents.reagent import WATER, main_component
+from zeodiff.chemistry.reagents.reagent import WATER, main_component, neutral_ligands_g_mol
 from zeodiff.data.lab.gels import OSDA_ROLES
 from zeodiff.data.lab.labels import BASE_PER_ATOM
 from zeodiff.planning.weigh_out.balance import Balance, is_added_last
@@ -78,6 +78,21 @@ def _from_stock(addition: Addition, source: Source, carrier: str) -> Addition:
     )
 
 
+def _made_in_place(source: Source, grams: float) -> str:
+    """Few complexes are sold, so this gives the two things that make one."""
+    reagent = source.reagent
+    if not reagent.organic or reagent.anion == "OH" or not neutral_ligands_g_mol(reagent.organic):
+        return ""
+    pure_g = grams * reagent.wt_percents[0] / 100
+    ligand_g = pure_g * neutral_ligands_g_mol(reagent.organic) / reagent.compounds[0].g_mol
+    if min(ligand_g, pure_g - ligand_g) < SMALLEST_MASS_G:
+        return "Make it beforehand, from the metal's salt and the ligand."
+    return (
+        f"To make it in the gel, dissolve {pure_g - ligand_g:.3f} g of the metal's salt (its mass "
+        f"when dry), and stir in {ligand_g:.3f} g of the ligand."
+    )
+
+
 def batch_steps(
     gel: pd.Series, found: Balance, t_mol: float
 ) -> tuple[list[Addition], dict[str, float]]:
@@ -88,6 +103,7 @@ def batch_steps(
     additions = {}
     for name, how in _ordered(gel, found).items():
         source, grams = found.sources[name], found.grams[name] * t_mol
+        how = f"{_made_in_place(source, grams)} {how}".strip()
         supplies = ", ".join(c for c in COMPONENTS if source.mol_g.get(c, 0) > 0)
         addition = Addition(
             source.reagent.name,

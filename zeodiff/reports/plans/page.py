@@ -22,7 +22,7 @@ _SYMBOL = "|".join([*ELEMENTS, "H", "C", "N", "O", "F", "S", "Cl", "Br", "Me", "
 # No formula has a subscript of 1, and every SMILES with digits has a 1.
 _COUNT = r"(?:[2-9]|[1-9]\d)?"
 _FORMULA = re.compile(
-    rf"(?<![\w\]()=#])(?:(?:{_SYMBOL}|[()]){_COUNT}){{2,}}(?![\w\[=])|\(OH\)\d|H2O"
+    rf"(?<![\w\]()=#])(?:(?:{_SYMBOL}|[()]){_COUNT}){{2,}}(?![\w\[=])|\((?:OH|Br|Cl|I|F)\)\d|H2O"
 )
 
 

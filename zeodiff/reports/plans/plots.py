@@ -46,7 +46,7 @@ class Axis:
         return (scale(np.clip(values, self.low, self.high)) - start) / (end - start)
 
     def ticks(self) -> list[tuple[float, str]]:
-        linear = MaxNLocator(_MAX_TICKS - 1, steps=[1, 2, 5, 10], min_n_ticks=1)
+        linear = MaxNLocator(_MAX_TICKS, steps=[1, 2, 2.5, 5, 10])
         logarithmic = [LogLocator(subs=subs, numticks=99) for subs in ([1, 2, 5], [1, 3], [1])]
         locators = [*logarithmic, LogLocator(100, numticks=99)] if self._logarithmic else [linear]
         options = [np.asarray(locator.tick_values(self.low, self.high)) for locator in locators]
