@@ -12,7 +12,7 @@ from zeodiff.chemistry.names import similar_materials
 from zeodiff.data.phases import Phase, named_phase, parse_phases
 from zeodiff.errors import InputError
 
-FAILURES = ("amorphous", "dense", "layered", "unspecified")
+FAILURES: tuple[str, ...] = ("amorphous", "dense", "layered", "unspecified")
 OUTCOMES = ("framework", "intergrowth", "uncoded", *FAILURES, "unclear", "pending")
 
 _PENDING = re.compile(

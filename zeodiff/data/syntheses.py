@@ -12,6 +12,7 @@ import pandas as pd
 
 from zeodiff.chemistry.gel import GEL_COLUMNS
 from zeodiff.chemistry.reagents.reagent import Reagent
+from zeodiff.chemistry.reagents.shelf import read_shelf
 from zeodiff.data.handling import HANDLING
 from zeodiff.data.lab.columns import read_columns
 from zeodiff.data.lab.headings import header_fit
@@ -87,7 +88,7 @@ class Syntheses:
 def read_syntheses(
     source: TableSource,
     *,
-    shelf: Sequence[Reagent] | None = None,
+    shelf: str | Path | Sequence[Reagent] | None = None,
     needs_product: bool = True,
     allow_empty: bool = False,
 ) -> Syntheses:
@@ -97,7 +98,7 @@ def read_syntheses(
     ----------
     source : str, pathlib.Path or pandas.DataFrame
         A CSV or a workbook, or a DataFrame with the same columns.
-    shelf : sequence of Reagent, optional
+    shelf : str, pathlib.Path or sequence of Reagent, optional
         What converts masses and volumes of reagents. The default is the shipped shelf.
     needs_product : bool
         If False, the table may lack a product column, and rows with no product are kept.
@@ -121,6 +122,7 @@ def read_syntheses(
         rows, used, unused = read_sheet(layout, needs_product), [], []
     else:
         columns = read_columns(layout)
+        shelf = read_shelf(shelf) if isinstance(shelf, str | Path) else shelf
         rows, unused = read_lab_table(columns, needs_product, shelf), columns.unused
         bottles = {name: " or ".join(sorted(held)) for name, held in columns.taken_as.items()}
         used = [f"{n} as {bottles[n]}" if n in bottles else n for n in columns.gel_names]

@@ -130,9 +130,8 @@ def _add_ods_details(path: Path, sheets: Sheets) -> None:
 
     for table in odfdo.Document(io.BytesIO(path.read_bytes())).body.tables:
         rows = sheets.get(table.name or "", [])
-        for values, row in zip(rows, table.traverse(), strict=False):
-            for value, cell in zip(list(values), row.traverse(), strict=False):
-                if value is None:
-                    continue
-                values[cell.x] = _with_unit(value, cell.inner_text.lstrip("-−0123456789., "))
-                _fill_down(rows, cell.y, cell.y + cell.span_area()[1] - 1, cell.x)
+        for y, (values, row) in enumerate(zip(rows, table.traverse(), strict=False)):
+            for x, cell in zip(range(len(values)), row.traverse(), strict=False):
+                if values[x] is not None:
+                    values[x] = _with_unit(values[x], cell.inner_text.lstrip("-−0123456789., "))
+                    _fill_down(rows, y, y + cell.span_area()[1] - 1, x)

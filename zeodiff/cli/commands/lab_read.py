@@ -18,7 +18,6 @@ def command(
     shelf: ShelfOption = None,
 ) -> None:
     """Show how your lab's syntheses are read, and turn them into training routes."""
-    from zeodiff.chemistry.reagents.shelf import read_shelf
     from zeodiff.data.routes import routes_of, write_routes
     from zeodiff.data.syntheses import read_syntheses
     from zeodiff.errors import InputError
@@ -28,7 +27,7 @@ def command(
         raise InputError("--with-zeosyn needs --out, the file to write.")
     if out:
         check_table_output(out, [results, shelf])
-    lab = read_syntheses(results, shelf=read_shelf(shelf) if shelf else None)
+    lab = read_syntheses(results, shelf=shelf)
     print(lab)
     if out:
         print(f"Wrote {write_routes(routes_of(lab), out, with_zeosyn):,} routes to {out}.")

@@ -13,7 +13,7 @@ from zeodiff.data.lab.equations import Statement, solve_moles
 from zeodiff.data.lab.labels import Species
 from zeodiff.errors import InputError
 
-OSDA_ROLES = ("SDA", "SDA2", "SDA3")
+OSDA_ROLES: tuple[str, ...] = ("SDA", "SDA2", "SDA3")
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ def _reasons_to_leave_out(columns: LabColumns, typed: pd.DataFrame) -> dict[int,
         columns.texts[role] for role in ("gel", *_OSDA_COLUMNS.values()) if role in columns.texts
     ]
     needed += [name for name, label in columns.masses.items() if not is_water(label)]
-    reasons = {}
+    reasons: dict[int, str] = {}
     for name in reversed(needed):
         gaps = [row for row, cell in table[name].items() if is_unknown(cell)]
         reasons |= dict.fromkeys(gaps, f"a part of the gel marked as unknown ({name})")
