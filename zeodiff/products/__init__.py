@@ -1,0 +1,1 @@
+"""Which phase a gel gives: a framework, or a failure of some kind."""

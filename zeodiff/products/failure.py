@@ -1,0 +1,103 @@
+"""The chance that a gel gives no zeolite, and of which kind the failure is.
+
+Few papers report failures, so this is a small logistic model that starts from what chemists know,
+and lets the data move it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from zeodiff.products.inputs import Scale
+from zeodiff.products.networks import plausibility
+
+FAILURE_KINDS = ("amorphous", "dense", "layered")
+# For each term, the change in the log-odds of each kind that is expected before any data.
+KNOWN_EFFECTS = {
+    "too_mild": (2.5, 0.0, 0.0),
+    "too_harsh": (0.0, 2.0, 0.0),
+    "no_mineraliser": (4.0, 0.0, 0.0),
+    "no_template": (2.0, 2.5, 2.5),
+    "implausible": (0.3, 0.3, 0.3),
+    "hot": (0.0, 1.5, 0.0),
+    "alkali_on_silica": (0.0, 0.5, 0.8),
+}
+# Chemists leave a gel that shows nothing for longer, and stop one that has crystallised. So in the
+# tables a long time goes with failure, though it does not cause it, and these are not fitted.
+FIXED_EFFECTS = ("too_mild", "too_harsh", "no_mineraliser")
+HEAT = ["temperature", "time", "heating"]
+
+
+def _hinge(values: pd.Series | np.ndarray) -> np.ndarray:
+    """A rounded max(values, 0)."""
+    return np.logaddexp(0, 3 * np.asarray(values)) / 3
+
+
+def _silicate_terms(gel: pd.DataFrame) -> pd.DataFrame:
+    fluoride, germanium = np.tanh(gel["F"]), np.tanh(gel["Ge"])
+    products = {
+        "Al_beside_Ge": gel["Al"] * germanium,
+        "Al_in_fluoride": gel["Al"] * fluoride,
+        "H2O_in_fluoride": (gel["H2O"] - 2) * fluoride,
+    }
+    plain = ["Al", "Ge", "Ge_share", "B", "Na", "net_oh", "F", "H2O", "SDA", "SDA2", "amine"]
+    return gel[plain].assign(**products)
+
+
+@dataclass(frozen=True)
+class Habits:
+    """What published gels are like, which the terms of failure are measured from.
+
+    `heating` is a linear model, with its constant last, of the heating that a composition and its
+    OSDA are given. `silicate_mean` is the mean of the terms of composition.
+    """
+
+    heating: np.ndarray
+    heating_spread: np.ndarray
+    silicate_mean: np.ndarray
+
+    def terms(self, gel: pd.DataFrame, osda: np.ndarray, plausible: np.ndarray) -> pd.DataFrame:
+        usual = np.column_stack([gel.drop(columns=HEAT), osda, np.ones(len(gel))]) @ self.heating
+        harshness = (gel["heating"] - usual) / self.heating_spread
+        silicate = 1 - gel["is_phosphate"]
+        siliceous = silicate * np.exp(-(gel["Al_share"] + gel["Ge_share"]) / 0.04)
+        known = {
+            "too_mild": _hinge(-harshness - 1.5),
+            "too_harsh": _hinge(harshness - 1.5),
+            "no_mineraliser": silicate * np.exp(-8 * (gel["net_oh"] + gel["F"] + gel["amine"])),
+            "no_template": np.maximum(siliceous, 1 - silicate) * np.exp(-6 * gel["SDA"]),
+            "implausible": -plausible.clip(-6, 3),
+            "hot": _hinge(gel["temperature"] - 3.6),  # from 180 °C
+            "alkali_on_silica": siliceous * gel["alkali"] * (1 - gel["organic_share"]),
+        }
+        # A phosphate is given the silicates' mean, since their chemistry says nothing about it.
+        composition = (_silicate_terms(gel) - self.silicate_mean).mul(silicate, axis=0)
+        return pd.concat([pd.DataFrame(known, gel.index), composition], axis=1)
+
+
+def mean_silicate_terms(gel: pd.DataFrame) -> np.ndarray:
+    return _silicate_terms(gel[gel["is_phosphate"] == 0]).mean().fillna(0).to_numpy()
+
+
+def failure_chances(terms: pd.DataFrame, effects: np.ndarray) -> np.ndarray:
+    """Gels × FAILURE_KINDS. `effects` is terms × kinds, and then a row of constants."""
+    odds = np.exp((terms.to_numpy() @ effects[:-1] + effects[-1]).clip(-20, 6))
+    return odds / (1 + odds.sum(axis=1, keepdims=True))
+
+
+@dataclass(frozen=True)
+class Critic:
+    """Networks that tell a published success from a gel that was changed at random."""
+
+    scale: Scale
+    networks: list[dict[str, np.ndarray]]
+
+    def __call__(self, gel: pd.DataFrame, osda: np.ndarray) -> np.ndarray:
+        columns = self.scale(critic_columns(gel, osda))
+        return np.mean([plausibility(weights, columns) for weights in self.networks], axis=0)
+
+
+def critic_columns(gel: pd.DataFrame, osda: np.ndarray) -> np.ndarray:
+    """Without the time, since a longer one than was published seldom does harm."""
+    return np.column_stack([gel.drop(columns=["time", "heating"]), osda])

@@ -1,0 +1,1 @@
+"""Fitting the model of products. Only this folder needs torch and scikit-learn."""

@@ -1,0 +1,92 @@
+"""The syntheses and the published pairs that a model of products learns from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from zeodiff.chemistry.framework import load_framework
+from zeodiff.data.outcomes import FAILURES
+from zeodiff.data.pairs import COLUMNS, plain_doi, read_pairs
+from zeodiff.data.syntheses import read_syntheses
+from zeodiff.errors import InputError
+from zeodiff.products.features import with_osdas
+from zeodiff.storage.cache import file_sha256
+from zeodiff.tables import read_table
+
+# Rows without a DOI, such as a lab's, are weighed as one source. They are not counted as a paper.
+UNPUBLISHED = ""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """`syntheses` is from `usable_syntheses`, and `pairs` has the columns of `read_pairs`."""
+
+    syntheses: pd.DataFrame
+    pairs: pd.DataFrame
+    sources: list[dict[str, Any]]
+
+    def without(self, papers: Iterable[str]) -> "Corpus":
+        hidden = list(papers)
+        gels, pairs = (
+            table[~table["paper"].isin(hidden)] for table in (self.syntheses, self.pairs)
+        )
+        return Corpus(gels.reset_index(drop=True), pairs, self.sources)
+
+
+def no_pairs() -> pd.DataFrame:
+    return pd.DataFrame(columns=COLUMNS)
+
+
+def usable_syntheses(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that gave a known framework or failed, each with its `paper`."""
+    rows = with_osdas(table[table["outcome"].isin(["framework", *FAILURES])].reset_index(drop=True))
+    for column in ("framework", "framework2"):
+        nets = {code: load_framework(code).code for code in rows[column].unique() if code}
+        rows[column] = rows[column].map(nets).fillna("")
+    return rows.assign(paper=rows["doi"].map(plain_doi))
+
+
+def read_corpus(paths: Iterable[str | Path]) -> Corpus:
+    """Tables of syntheses, and tables of OSDAs with their frameworks, which have no gels.
+
+    A paper that several tables of syntheses hold is taken from the one that has most of its rows.
+    """
+    tables, pairs, sources = [], [], []
+    for path in map(Path, paths):
+        if _is_table_of_pairs(path):
+            pairs.append(path)
+        else:
+            tables.append(usable_syntheses(read_syntheses(path).table).assign(file=len(tables)))
+        sources.append({"file": path.name, "sha256": file_sha256(path)})
+    if not tables:
+        raise InputError("none of the tables holds syntheses, with their gels and products")
+    rows = pd.concat(tables, ignore_index=True)
+    fullest = rows.value_counts(["paper", "file"], sort=False).sort_values(kind="stable")
+    file_of = dict(fullest.index.tolist())
+    is_kept = (rows["paper"] == UNPUBLISHED) | (rows["file"] == rows["paper"].map(file_of))
+    kept = rows[is_kept].drop(columns="file").reset_index(drop=True)
+    return Corpus(kept, read_pairs(pairs) if pairs else no_pairs(), sources)
+
+
+def _is_table_of_pairs(path: Path) -> bool:
+    """Whether it has the columns of the table of Jensen et al."""
+    try:
+        read_table(path, ["smiles", "Code", "syn1"])
+    except InputError:
+        return False
+    return True
+
+
+def paper_weights(papers: pd.Series, evenness: float) -> np.ndarray:
+    """A weight for each row. At an `evenness` of 1 all papers weigh alike, and at 0 all rows do."""
+    return papers.map(papers.value_counts()).to_numpy(float) ** -evenness
+
+
+def paper_folds(papers: pd.Series, n_folds: int, seed: int) -> np.ndarray:
+    """A fold for each row, the same for all of a paper's."""
+    place, names = pd.factorize(papers, sort=True)
+    return (np.random.default_rng(seed).permutation(len(names)) % n_folds)[place]

@@ -1,0 +1,133 @@
+"""The model of products: from a gel, its OSDA and its heating to the chance of each phase."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from zeodiff.chemistry.framework import Framework
+from zeodiff.chemistry.gel import per_t_atom
+from zeodiff.chemistry.target import TargetLike, find_target
+from zeodiff.errors import InputError
+from zeodiff.products.competition import Competition
+from zeodiff.products.failure import FAILURE_KINDS, Critic, Habits, failure_chances
+from zeodiff.products.familiarity import Experience
+from zeodiff.products.features import framework_features, gel_features, osda_features, with_osdas
+from zeodiff.products.inputs import inputs_of
+from zeodiff.products.packing import packed, unpacked
+from zeodiff.products.record import Record
+from zeodiff.storage.model_file import SHIPPED_DIR, ModelFile, read_model_file, write_model_file
+
+KIND = "product model"
+SHIPPED_MODEL = SHIPPED_DIR / "products.safetensors"
+_GELS_AT_ONCE = 2500
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ProductModel:
+    """A fitted model of what a gel gives. `load_product_model` reads one.
+
+    Its methods take a gel table: amounts per T atom, `temperature_C` and `time_h`, with NaN for
+    what is not known. `osda` is one key for every row, or "" for none. If it is None, each row's
+    own is read from the column `osda`. A column `osda2` is used if there is one.
+    """
+
+    codes: list[str]
+    record: Record
+    competition: Competition
+    critic: Critic
+    habits: Habits
+    failure_effects: np.ndarray
+    experience: Experience
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<ProductModel of {self.provenance.get('gels', 0):,} gels>"
+
+    def column_of(self, framework: Framework) -> str:
+        """The name of a framework's column in `probabilities`."""
+        if framework.code:
+            return framework.code
+        is_taken = framework.name in (*self.codes, *FAILURE_KINDS, "failed")
+        return f"{framework.name} (new)" if is_taken else framework.name
+
+    def probabilities(
+        self, gels: pd.DataFrame, osda: str | None = None, extra: Iterable[Framework] = ()
+    ) -> pd.DataFrame:
+        """A row for each gel that sums to 1: each code, each new `extra`, then FAILURE_KINDS."""
+        new = {name: f for f in extra if (name := self.column_of(f)) not in self.codes}
+        columns = [*self.codes, *new, *FAILURE_KINDS]
+        gels, descriptors = with_osdas(gels, osda), framework_features(list(new.values()))
+        chances = np.empty((len(gels), len(columns)))
+        for start in range(0, len(gels), _GELS_AT_ONCE):
+            rows = slice(start, start + _GELS_AT_ONCE)
+            inputs = inputs_of(gels.iloc[rows], self.record, len(self.codes) + len(new))
+            terms = self.habits.terms(inputs.gel, inputs.osda, self.critic(inputs.gel, inputs.osda))
+            fails = failure_chances(terms, self.failure_effects)
+            works = 1 - fails.sum(axis=1, keepdims=True)
+            chances[rows] = np.hstack([works * self.competition.shares(inputs, descriptors), fails])
+        return pd.DataFrame(chances, gels.index, columns)
+
+    def chance_of(
+        self, target: TargetLike, gels: pd.DataFrame, osda: str | None = None
+    ) -> pd.Series:
+        """The probability that each gel gives the target's framework."""
+        framework = find_target(target).framework
+        return self.probabilities(gels, osda, [framework])[self.column_of(framework)]
+
+    def familiarity(self, gels: pd.DataFrame, osda: str | None = None) -> pd.DataFrame:
+        """How far each gel's probabilities can be trusted.
+
+        The columns are `strangeness` (the share of published successes that are less strange),
+        `is_familiar`, `why` it is not, `osda_papers` (how many used the OSDA), and
+        `knows_failures` (whether failures of this chemistry were among the data).
+        """
+        gels = with_osdas(gels, osda)
+        plausible = self.critic(gel_features(gels), osda_features(gels))
+        return self.experience.familiarity(gels, plausible)
+
+    def save(self, path: str | Path) -> None:
+        arrays: dict[str, np.ndarray] = {}
+        config = packed(replace(self, provenance={}), arrays)
+        write_model_file(ModelFile(KIND, config, arrays, self.provenance), path)
+
+
+ProductModelLike: TypeAlias = str | Path | ProductModel | None
+
+
+def load_product_model(model: ProductModelLike = None) -> ProductModel:
+    """The model of products in a file, or the shipped one.
+
+    Parameters
+    ----------
+    model
+        A file that `python -m zeodiff.fit_products` wrote. A loaded model is returned as it is.
+
+    Examples
+    --------
+    >>> "CHA" in load_product_model().codes
+    True
+    """
+    if isinstance(model, ProductModel):
+        return model
+    return _shipped() if model is None else _read(model)
+
+
+@cache
+def _shipped() -> ProductModel:
+    return _read(SHIPPED_MODEL)
+
+
+def _read(path: str | Path) -> ProductModel:
+    file = read_model_file(path, KIND)
+    try:
+        model = unpacked(file.config, file.arrays, ProductModel)
+        if path != SHIPPED_MODEL:
+            model.probabilities(per_t_atom(pd.DataFrame({"Si": [1.0]})))
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is not a whole model of products: {error}") from error
+    return replace(model, provenance=file.provenance)
