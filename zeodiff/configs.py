@@ -18,7 +18,7 @@ _PACKAGE = Path(__file__).resolve().parent
 CONFIG_DIR = str(_PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf")
 _PATH_KEYS = {
     *("data.path", "data.test_path", "run", "runs", "run_dir", "runs_dir", "model_file"),
-    *("recipes", "out", "known", "twins", "hypothetical", "routes", "labels"),
+    *("recipes", "out", "known", "twins", "hypothetical", "routes", "labels", "pairs"),
 }
 
 

@@ -21,7 +21,7 @@ from zeodiff.screening.fitting.settings import FitSettings
 from zeodiff.screening.fitting.study import Study, run_study
 from zeodiff.settings import check_values
 from zeodiff.storage.atomic import check_output
-from zeodiff.storage.datasets import data_path
+from zeodiff.storage.datasets import located
 
 log = logging.getLogger(__name__)
 
@@ -30,10 +30,10 @@ def fit(cfg: DictConfig) -> Study:
     settings, out = _settings(cfg), Path(cfg.out)
     check_values(plain(cfg), workers=PositiveInt | None)
     check_output(out / "ranker.safetensors")
-    routes = read_routes(_path(cfg.routes))
+    routes = read_routes(located(cfg.routes))
     labels, members = classes_from_gels(routes.table), None
     if cfg.labels:
-        houses = read_houses(_path(cfg.labels))
+        houses = read_houses(located(cfg.labels))
         labels, members = houses.to_frame().join(labels["si_fraction"]), set(houses.index)
     folders = {name: _paths(cfg[name]) for name in ("known", "twins", "hypothetical")}
 
@@ -62,13 +62,8 @@ def _settings(cfg: DictConfig) -> FitSettings:
         raise InputError(f"fit.{error.full_key}: {str(error).splitlines()[0]}") from None
 
 
-def _path(name: str) -> Path:
-    is_data = name.startswith("data:")
-    return data_path(name.removeprefix("data:")) if is_data else Path(name).expanduser()
-
-
 def _paths(names: str | list[str] | None) -> list[Path]:
-    return [_path(name) for name in ([names] if isinstance(names, str) else names or [])]
+    return [located(name) for name in ([names] if isinstance(names, str) else names or [])]
 
 
 if __name__ == "__main__":

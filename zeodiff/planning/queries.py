@@ -13,10 +13,10 @@ from zeodiff.tables.cells import is_nothing
 Query = tuple[Target, str]  # with the OSDA as it was typed
 
 
-def read_query_rows(path: str | Path) -> dict[int, tuple[str, str]]:
+def read_query_rows(path: str | Path, needs_osda: bool = True) -> dict[int, tuple[str, str]]:
     """Each row's target and OSDA as typed, by row number."""
     aliases = {"target": "framework", "osda smiles": "osda", "smiles": "osda"}
-    table = read_table(path, ["framework", "osda"], aliases=aliases)
+    table = read_table(path, ["framework", *["osda"] * needs_osda], aliases=aliases)
     if table.empty:
         raise InputError(f"{path} has a header but no queries")
     targets, osdas = texts(table, "framework"), texts(table, "osda")
@@ -39,3 +39,12 @@ def read_targets(path: str | Path) -> list[Query]:
             resolve_osda(osda)
             queries.append((replace(find(locate(typed, path)), typed=typed), osda))
     return queries
+
+
+def read_frameworks(path: str | Path) -> list[Target]:
+    """Each target of a table once. The table needs no column of OSDAs."""
+    targets: dict[str, Target] = {}
+    for row, (typed, _) in read_query_rows(path, needs_osda=False).items():
+        with naming(f"{path}, row {row}"):
+            targets[typed] = replace(find_target(locate(typed, path)), typed=typed)
+    return list(targets.values())

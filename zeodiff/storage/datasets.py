@@ -86,6 +86,12 @@ def check_not_data(path: str | Path) -> None:
         raise InputError(f"{path} belongs to the published data; choose another name")
 
 
+def located(name: str) -> Path:
+    """A path as a config gives it, where `data:` stands for the data folder."""
+    is_data = name.startswith("data:")
+    return data_path(name.removeprefix("data:")) if is_data else Path(name).expanduser()
+
+
 def _download(sources: dict[str, Source], root: Path) -> None:
     import pooch
     import requests
