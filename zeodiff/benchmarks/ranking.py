@@ -1,23 +1,16 @@
 """Throughput and peak memory of `zeodiff rank`, on an input and on several times that input."""
 
 import argparse
-import os
-import subprocess
-import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import ase.io
 import pandas as pd
-import psutil
 
+from zeodiff.benchmarks.whole_command import run_measured
 from zeodiff.chemistry.structure.files import iter_structures
-from zeodiff.errors import InputError, one_line_errors
+from zeodiff.errors import one_line_errors
 from zeodiff.storage.datasets import data_path
-
-SAMPLE_EVERY_S = 0.25
 
 
 def write_copies(source: Path, copies: int, path: Path) -> None:
@@ -35,30 +28,15 @@ def measure(structures: Path, workers: int) -> dict[str, float]:
     """Run the whole command, start-up and output included, with an empty cache."""
     with TemporaryDirectory() as folder:
         out = Path(folder) / "ranking.csv"
-        command = [sys.executable, "-m", "zeodiff", "rank", str(structures), "--out", str(out)]
-        started, peak_main, peak_all = time.perf_counter(), 0, 0
-        process = psutil.Popen(
-            [*command, "--workers", str(workers)],
-            env=os.environ | {"ZEODIFF_CACHE": folder},
-            stdout=subprocess.DEVNULL,
-        )
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                sizes = [p.memory_info().rss for p in (process, *process.children(recursive=True))]
-                peak_main, peak_all = max(peak_main, sizes[0]), max(peak_all, sum(sizes))
-            time.sleep(SAMPLE_EVERY_S)
-        seconds = time.perf_counter() - started
-        if process.returncode:
-            raise InputError("zeodiff rank failed")
+        arguments = ["rank", str(structures), "--out", str(out), "--workers", str(workers)]
+        used = run_measured(arguments, cache=folder)
         table = pd.read_csv(out)
     return {
         "structures": len(table),
         "failed": table["score"].isna().sum(),
         "moved": (table["geometry"] == "relaxed").sum(),
-        "seconds": seconds,
-        "per_second": len(table) / seconds,
-        "peak_main_mb": peak_main / 1e6,
-        "peak_all_mb": peak_all / 1e6,
+        "per_second": len(table) / used["seconds"],
+        **used,
     }
 
 
