@@ -170,6 +170,7 @@ def test_a_code_ranks_as_its_structure_does_unless_a_file_has_that_name(
         ([], "no structures"),
         (iter([]), "no structures"),
         (["SOD", 3], "2 is of type int"),
+        ("SSZ-13", "Did you mean CHA"),
     ],
 )
 def test_what_is_no_structure_is_refused(given, cause):

@@ -57,7 +57,11 @@ class DaskCluster:
         return cloudpickle.loads(answer)
 
     def close(self) -> None:
-        self._client.close()
+        from distributed.utils import silence_logging_cmgr
+
+        # If the scheduler has gone, Dask would log a traceback as it gives up reconnecting.
+        with silence_logging_cmgr(logging.CRITICAL):
+            self._client.close()
 
     @contextmanager
     def _connected(self) -> Iterator[None]:

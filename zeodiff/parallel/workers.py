@@ -55,7 +55,8 @@ class LocalProcesses:
     """Processes that are all alike. When one dies, all are replaced."""
 
     def __init__(self, count: int, environment: Mapping[str, str] = ONE_THREAD) -> None:
-        self.window = 4 * count
+        # No more than loky's own queue holds: with a backlog, Ctrl-C makes it print a traceback.
+        self.window = 2 * count
         self._count, self._environment = count, dict(environment)
         self._unanswered: set[Future] = set()
         self._pool = self._start()

@@ -10,7 +10,6 @@ from typing import Any
 import pandas as pd
 from ase import Atoms
 
-from zeodiff.chemistry.codes import canonical_code
 from zeodiff.chemistry.framework import Framework, load_framework
 from zeodiff.chemistry.structure.files import StructureEntry, iter_structures
 from zeodiff.errors import InputError
@@ -81,7 +80,8 @@ def _as_items(structures: Structures) -> Iterable[Any]:
 def _entries(item: Any, number: int) -> Iterable[StructureEntry]:
     if isinstance(item, str | os.PathLike):
         path = Path(os.path.expanduser(item))  # noqa: PTH111 (pathlib raises for an unknown ~user)
-        if os.path.exists(path) or not canonical_code(str(item)):  # noqa: PTH110 (overlong names)
+        may_be_code = not path.suffix and len(path.parts) == 1
+        if os.path.exists(path) or not may_be_code:  # noqa: PTH110 (pathlib raises for a long name)
             return iter_structures([path.absolute()])
         item = load_framework(str(item))
     if isinstance(item, Framework):
