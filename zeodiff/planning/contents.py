@@ -9,10 +9,10 @@ from zeodiff.chemistry.names import osda_label, osda_name
 from zeodiff.chemistry.target import Target
 from zeodiff.literature.evidence import Training
 from zeodiff.literature.precedents import Precedents
-from zeodiff.planning.notebook import heading_html, list_html, table_html
 from zeodiff.planning.weigh_out import WeighOut
 from zeodiff.planning.windows import Window
 from zeodiff.planning.wishes import Wishes
+from zeodiff.tables.notebook import heading_html, list_html, table_html
 
 
 @dataclass(frozen=True, eq=False)

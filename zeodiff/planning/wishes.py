@@ -9,15 +9,15 @@ from zeodiff.chemistry.names import Material, resolve_osda
 from zeodiff.chemistry.names.spelling import plain
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, number_text
 from zeodiff.chemistry.reagents.salts import charge_of
-from zeodiff.errors import InputError
-from zeodiff.models.constraints import Constraints, foreign_elements
-from zeodiff.planning.wish_terms import (
+from zeodiff.data.gel_terms import (
     WATER_CRITICAL_C,
     read_component,
     read_quantity,
     read_value,
     split_names,
 )
+from zeodiff.errors import InputError
+from zeodiff.models.constraints import Constraints, foreign_elements
 
 Bounds = dict[str, tuple[float, float]]
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from zeodiff.cautions import Caution
 from zeodiff.errors import InputError
-from zeodiff.planning.notebook import heading_html, list_html, table_html
+from zeodiff.tables.notebook import heading_html, list_html, table_html
 
 
 class CannotWeigh(InputError):

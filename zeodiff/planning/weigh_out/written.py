@@ -9,13 +9,13 @@ from zeodiff.chemistry.gel import ELEMENTS, T_ATOMS
 from zeodiff.chemistry.names import counter_ion, resolve_osda
 from zeodiff.chemistry.names.osdas import typed_salt
 from zeodiff.chemistry.reagents.salts import salt_smiles
+from zeodiff.data.gel_terms import WATER_CRITICAL_C, read_value
 from zeodiff.data.lab.formulas import formula_statements
 from zeodiff.data.lab.gels import OSDA_ROLES, Organic, lab_gel
 from zeodiff.errors import InputError
 from zeodiff.planning.weigh_out.batch import weigh_out
 from zeodiff.planning.weigh_out.bench import Bench
 from zeodiff.planning.weigh_out.result import WeighOut
-from zeodiff.planning.wish_terms import WATER_CRITICAL_C, read_value
 
 _OH_AGREEMENT = 0.05
 
