@@ -1,0 +1,1 @@
+"""Predictions in the terminal, as tables, and as a page."""
