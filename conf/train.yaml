@@ -4,6 +4,9 @@ defaults:
   - encoder: invariant
   - model: ddpm
   - trainer: default
+  - optimizer: adamw
+  - scheduler: null
+  - callbacks: null
   - logger: wandb
   - hydra: quiet
   - experiment: null
@@ -13,6 +16,7 @@ seed: 0
 draws: 1000 # for each test system
 runs_dir: runs
 run_dir: null # names this run's folder; by default it is named after the config
+ckpt_path: null # a checkpoint to resume from, or an unfinished run's folder
 score_on: test # or validation, for tuning: the test routes are then left out altogether
 # Keep a finished run of this config, and share weights across sampling settings.
 reuse: null # true in a sweep, and false otherwise

@@ -1,6 +1,7 @@
 # wandb sweep sweeps/encoders.yaml, then for each GPU: CUDA_VISIBLE_DEVICES=0 wandb agent SWEEP_ID
 # With no account: python -m zeodiff.train sweep=encoders
 name: encoders
+project: zeodiff
 method: grid
 metric: {name: test/energy, goal: minimize}
 parameters:

@@ -1,6 +1,7 @@
 # wandb sweep sweeps/guidance.yaml, then for each GPU: CUDA_VISIBLE_DEVICES=0 wandb agent SWEEP_ID
 # With no account: python -m zeodiff.train sweep=guidance
 name: guidance
+project: zeodiff
 method: grid
 metric: {name: validation/energy, goal: minimize}
 parameters:

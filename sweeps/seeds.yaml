@@ -1,6 +1,7 @@
 # wandb sweep sweeps/seeds.yaml, then for each GPU: CUDA_VISIBLE_DEVICES=0 wandb agent SWEEP_ID
 # With no account: python -m zeodiff.train sweep=seeds
 name: seeds
+project: zeodiff
 method: grid
 metric: {name: test/energy, goal: minimize}
 parameters:

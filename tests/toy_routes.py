@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from zeodiff.storage.model_file import read_model_file
+
 TMA, TEA, TPA = "C[N+](C)(C)C", "CC[N+](CC)(CC)CC", "CCC[N+](CCC)(CCC)CCC"
 OSDAS = ("", TMA, TEA, TPA, "CCCNCCC")
 CODES = ("SOD", "LTA", "CHA", "ABW")
@@ -48,3 +50,8 @@ def toy_sheet(codes=CODES, osdas=OSDAS, routes_each=4, seed=0):
 def write_sheet(path, sheet=None):
     (toy_sheet() if sheet is None else sheet).to_csv(path, index=False)
     return path
+
+
+def same_weights(*folders):
+    a, b = (read_model_file(f / "model.safetensors", "recipe generator").arrays for f in folders)
+    return a.keys() == b.keys() and all(np.array_equal(a[k], b[k], equal_nan=True) for k in a)

@@ -3,7 +3,9 @@ from .chemistry.target import Target as Target
 from .chemistry.target import find_target as find_target
 from .data.syntheses import read_syntheses as read_syntheses
 from .errors import InputError as InputError
+from .experiments.run import Run as Run
 from .models.gel_generator import GelGenerator as GelGenerator
+from .models.recipe_model import RecipeModel as RecipeModel
 from .models.recipe_model import load_model as load_model
 from .planning.plans import suggest as suggest
 from .planning.sampling import sample as sample
@@ -12,5 +14,6 @@ from .planning.weigh_out import weigh as weigh
 from .planning.wishes import Wishes as Wishes
 from .screening.energies import relax as relax
 from .screening.ranking import rank as rank
+from .train import train as train
 
 __version__: str

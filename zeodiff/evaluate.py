@@ -12,7 +12,6 @@ from zeodiff.settings import check_values
 
 def evaluate(cfg: DictConfig) -> dict[str, float]:
     """Score a run, a model file or a table of recipes, and return the means over test systems."""
-    from zeodiff.data.splits import system_names
     from zeodiff.evaluation.recipe_files import score_recipe_file
     from zeodiff.evaluation.scores import mean_scores
     from zeodiff.experiments.run_folder import MODEL_FILE, SCORES_FILE
@@ -43,13 +42,7 @@ def evaluate(cfg: DictConfig) -> dict[str, float]:
         by_system = score_recipe_file(cfg.recipes, data.train, data.test)
     else:
         model = load_model(model_file, **config["settings"])
-        trained_on = {"|".join(system) for system in model.provenance["systems"]}
-        seen = trained_on & set(system_names(data.test)) - set(system_names(data.train))
-        if seen:
-            raise InputError(
-                f"{model_file} was trained on {len(seen)} of these test systems. "
-                "Use run=FOLDER for its own split, or give the data settings of its training"
-            )
+        data.check_unseen(model.provenance["systems"], str(model_file))
         by_system, _ = score_model(model, data.train, data.test, cfg.draws, cfg.seed)
     if cfg.out:
         write_table(by_system, cfg.out)

@@ -8,7 +8,7 @@ import hydra
 from hydra.core.global_hydra import GlobalHydra
 from omegaconf import DictConfig
 
-from zeodiff.configs import CONFIG_DIR, listed, plain, run_command
+from zeodiff.configs import composing, listed, plain, run_command
 from zeodiff.errors import InputError
 from zeodiff.experiments.sweep import Job, Sweep, run_sweep
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def planned_jobs(config: dict[str, Any]) -> list[Job]:
     """The runs that make up the table."""
     if not GlobalHydra.instance().is_initialized():  # in a notebook
-        with hydra.initialize_config_dir(CONFIG_DIR, version_base="1.3"):
+        with composing():
             return planned_jobs(config)
     every_model = GlobalHydra.instance().config_loader().get_group_options("model")
     common = {key: config[key] for key in ("runs_dir", "draws", "logger")} | {"reuse": True}

@@ -1,6 +1,9 @@
 """python -m zeodiff.train model=ddpm encoder=egnn, or a sweep: -m seed=0,1,2, or sweep=guidance"""
 
+import sys
 from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import CompactHydraException
@@ -11,12 +14,60 @@ from zeodiff.configs import plain, run_command
 from zeodiff.errors import one_line_errors
 from zeodiff.experiments.sweep import Job, run_sweep
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-def train(cfg: DictConfig) -> Path:
-    """Train and score a model, and return its run's folder."""
-    from zeodiff.experiments.runs import run  # after Hydra, so that --help and typos answer quickly
+    from zeodiff.experiments.run import Run
 
-    return run(plain(cfg))
+
+def train(
+    *overrides: str | DictConfig,
+    routes: "pd.DataFrame | str | Path | None" = None,
+    test_routes: "pd.DataFrame | str | Path | None" = None,
+    config_dir: str | Path | None = None,
+    **settings: Any,
+) -> "Run":
+    """Train a generator of recipes, score it on held-out systems, and keep both in a folder.
+
+    Parameters
+    ----------
+    *overrides : str
+        As typed after `python -m zeodiff.train`, such as `"model.w=0.5"`. Or one whole config,
+        from `zeodiff.configs.load_config`.
+    routes : DataFrame or path, optional
+        Syntheses in ZeoSyn's columns or a lab's own. The default is ZeoSyn.
+    test_routes : DataFrame or path, optional
+        Routes to score on, in place of a split.
+    config_dir : path, optional
+        A folder of your own configs.
+    **settings
+        Keys of the config. A name chooses from a group, as in `model="vae"`, and a dict changes
+        the group's values, as in `data={"split": "paper"}`.
+
+    Returns
+    -------
+    Run
+        With its `scores`, `scores_by_system`, `model` and `folder`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> gel = {"osda1 smiles": "", "Si": 1, "Al": 1, "Na": 2, "OH": 2, "H2O": 80, "cryst_time": 6}
+    >>> table = pd.DataFrame({"Code1": ["LTA", "FAU", "SOD"], "cryst_temp": [90, 95, 100], **gel})
+    >>> run = train(model="lookup", routes=table, draws=50, logger="none")
+    >>> run.scores["validity"], len(run.scores_by_system)
+    (1.0, 1)
+    """
+    # Imported after Hydra has had its turn, so that --help and typos are answered quickly.
+    from zeodiff.experiments.request import routes_file, training_config
+    from zeodiff.experiments.run import Run
+    from zeodiff.experiments.runs import run
+
+    config = training_config(overrides, settings, config_dir)
+    for key, table in (("path", routes), ("test_path", test_routes)):
+        if table is not None:
+            config["data"][key] = routes_file(table, config["runs_dir"])
+    return Run(run(config))
 
 
 def main() -> None:
@@ -46,5 +97,14 @@ def main() -> None:
             run_sweep(queued, queued[0].config["workers"]).check()
 
 
+class _CallableModule(ModuleType):
+    """Importing this module binds `zeodiff.train` to it, over the function. So it calls that."""
+
+    __call__ = __wrapped__ = staticmethod(train)
+
+
 if __name__ == "__main__":
     main()
+else:
+    sys.modules[__name__].__class__ = _CallableModule
+    __doc__ = train.__doc__  # for help(zeodiff.train)

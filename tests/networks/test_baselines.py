@@ -20,8 +20,9 @@ from zeodiff.networks.generators import generator_class
 from zeodiff.networks.generators.bnn import BayesianLinear
 from zeodiff.networks.generators.gmm import conditional_draws
 from zeodiff.networks.resampling import filled, one_row_a_system
+from zeodiff.training.building import generator_settings
 from zeodiff.training.datamodule import RouteData
-from zeodiff.training.fitting import fit, generator_settings
+from zeodiff.training.fitting import fit
 
 
 def route_data(folder, sheet):

@@ -5,13 +5,11 @@ import torch
 from tests.toy_routes import TEA, TMA, TPA, toy_sheet, write_sheet
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.configs import load_config, plain
-from zeodiff.data.codecs import gel
 from zeodiff.data.routes import read_routes
 from zeodiff.models.constrained_draws import draw_constrained
 from zeodiff.models.constraints import Constraints
 from zeodiff.models.recipe_model import load_model
 from zeodiff.networks.default_model.gel_modes import cluster, mean_distances
-from zeodiff.networks.generators import ddpm
 from zeodiff.training.datamodule import RouteData
 from zeodiff.training.fitting import fit
 
@@ -34,10 +32,6 @@ def data(tmp_path_factory):
 @pytest.fixture(scope="module")
 def model(data):
     return trained(data, "model.training.max_steps=30")
-
-
-def test_the_codec_and_the_generator_mark_absence_alike():
-    assert gel.ABSENT == ddpm.ABSENT
 
 
 def test_hiding_systems_equals_solving_without_them(model):

@@ -100,8 +100,8 @@ def test_a_model_file_cannot_run_code(tmp_path):
     with pytest.raises(InputError, match="not a zeodiff model"):
         read_model_file(tmp_path / "m", "ranker")
     assert not (tmp_path / "sprung").exists()
-    with pytest.raises(InputError, match="has no"):
-        plugin("zeodiff.data.codecs", "..routes")
+    with pytest.raises(InputError, match="there is no codec"):
+        plugin("codec", "..routes", object, "zeodiff.data.codecs")
 
 
 @pytest.fixture

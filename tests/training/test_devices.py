@@ -1,11 +1,7 @@
-import subprocess
-import sys
-
 import pytest
 
 from zeodiff.errors import InputError
 from zeodiff.experiments.devices import visible_gpus, worker_environments
-from zeodiff.training.clock import training_clock
 
 ONE, CPU = {"accelerator": "auto", "devices": 1}, {"accelerator": "cpu", "devices": 1}
 
@@ -47,17 +43,3 @@ def test_the_users_choice_of_gpus_is_kept(monkeypatch):
     assert visible_gpus() == ["3", "GPU-8932f937"]
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
     assert visible_gpus() == ["0", "1"]
-
-
-def test_training_time_counts_an_attempt_that_was_killed(tmp_path):
-    script = (
-        "import os, pathlib, sys, time; from zeodiff.training import clock\n"
-        "clock._NOTE_EVERY_S, path = 0.2, pathlib.Path(sys.argv[1])\n"
-        "with clock.training_clock(path):\n"
-        "    while not path.exists(): time.sleep(0.01)\n"
-        "    os._exit(0)"
-    )
-    subprocess.run([sys.executable, "-c", script, tmp_path / "clock"], check=True)
-    with training_clock(tmp_path / "clock") as spent:
-        pass
-    assert spent["seconds"] >= 0.2

@@ -1,22 +1,23 @@
 import json
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 
-from tests.toy_routes import QUICK, TMA, toy_sheet, write_sheet
+import zeodiff
+from tests.toy_routes import QUICK, TMA, same_weights, toy_sheet, write_sheet
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.gel import PARAMETERS
 from zeodiff.cli.main import main
 from zeodiff.configs import load_config, plain
+from zeodiff.data.codecs import codec_class
+from zeodiff.data.routes import read_routes
 from zeodiff.errors import InputError
 from zeodiff.evaluate import evaluate
 from zeodiff.models.recipe_model import load_model
-from zeodiff.storage.model_file import read_model_file
 from zeodiff.train import train
 from zeodiff.training.datamodule import RouteData
 from zeodiff.training.fitting import fit
@@ -29,18 +30,15 @@ def sheet(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def finished(sheet):
-    return train(load_config("train", *QUICK, f"data.path={sheet}", f"runs_dir={sheet.parent}"))
+    return train(
+        load_config("train", *QUICK, f"data.path={sheet}", f"runs_dir={sheet.parent}")
+    ).folder
 
 
 @pytest.fixture
 def run(sheet, tmp_path):
     base = [*QUICK, f"data.path={sheet}", f"runs_dir={tmp_path}/runs"]
     return lambda *overrides: train(load_config("train", *base, *overrides))
-
-
-def same_weights(*folders):
-    a, b = (read_model_file(f / "model.safetensors", "recipe generator").arrays for f in folders)
-    return a.keys() == b.keys() and all(np.array_equal(a[k], b[k], equal_nan=True) for k in a)
 
 
 def test_a_run_keeps_its_config_split_scores_and_model(finished):
@@ -102,11 +100,26 @@ def test_bad_input_gets_one_message(finished, arguments, cause):
         ("model.denoiser.name=cnn", "denoiser is 'cnn'; choose from mlp, unet"),
         ("encoder.osda_blocks=[shape]", "make no model.*shape"),
         ("+trainer.gpus=1", "trainer: .*gpus"),
+        ("+data.splt=paper", "data.splt is no setting"),
+        ("model.p_uncond=1.5", "model.p_uncond is 1.5, but it should be less than 1"),
+        ("model.p_uncond=-0.1", "model.p_uncond is -0.1"),
+        ("model.p_reveal=2", "model.p_reveal is 2"),
+        ("model.w=inf", "model.w is inf"),
+        ("model.steps=0", "model.steps is 0"),
+        ("encoder.dropout=1", "encoder.dropout is 1"),
+        ("model.w=1 model.p_uncond=0", "p_uncond=0 never trains"),
+        ("model=diffsyn model.w=1 model.p_uncond=0", "p_uncond=0 never trains"),
+        ("model=diffsyn model.codec.name=gel", "has to be ratios"),
+        ("model=vae model.codec.name=exact", "has to be ratios"),
+        ("model.codec.name=ratios", "has to be gel"),
+        ("model=vae model.codec.ties=left", "middle or edge"),
+        ("model=vae model.kl_weight=-1", "model.kl_weight is -1"),
+        ("model.generator=os", "there is no generator 'os'"),
     ],
 )
 def test_a_wrong_setting_is_named(run, override, cause):
     with pytest.raises(InputError, match=cause):
-        run("model=ddpm", override)
+        run("model=ddpm", *override.split())
 
 
 @pytest.mark.parametrize(
@@ -167,19 +180,6 @@ def test_runs_that_differ_in_w_train_once(run, monkeypatch):
     assert (plain_run / "scores.json").read_text() != (guided_run / "scores.json").read_text()
 
 
-def test_a_killed_run_resumes_to_the_same_weights(run, sheet, tmp_path, caplog):
-    longer = ["model=diffsyn", "model.training.max_steps=160", "model.training.patience=null"]
-    command = [sys.executable, "-m", "zeodiff.train", *QUICK, *longer, f"data.path={sheet}"]
-    with subprocess.Popen([*command, f"runs_dir={tmp_path}/runs"]) as process:
-        while not list(tmp_path.glob("runs/*/checkpoints/[!.]*")) and process.poll() is None:
-            time.sleep(0.01)
-        process.kill()
-    caplog.set_level("INFO")
-    resumed = run(*longer)
-    assert "Resuming" in caplog.text
-    assert same_weights(resumed, run(*longer))
-
-
 def fitted(sheet, *overrides):
     config = plain(load_config("train", *QUICK, *overrides))
     data = RouteData.from_files(sheet)
@@ -205,7 +205,9 @@ def test_w_0_is_the_conditional_model_and_a_saved_model_draws_the_same(sheet, tm
 def test_too_many_systems_are_refused_before_the_search_that_would_fit(sheet, monkeypatch):
     systems = len(RouteData.from_files(sheet).train.groupby(["framework", "osda"]))
     monkeypatch.setattr("zeodiff.networks.default_model.system_regression.MAX_SYSTEMS", systems - 1)
-    monkeypatch.setattr("zeodiff.training.fitting.take_steps", lambda *_: pytest.fail("trained"))
+    monkeypatch.setattr(
+        "zeodiff.training.fitting.take_steps", lambda *_, **__: pytest.fail("trained")
+    )
     with pytest.raises(InputError, match=f"^{systems} pairs .* limit of {systems - 1}$"):
         fitted(sheet)
 
@@ -221,11 +223,72 @@ def test_unreported_values_have_no_loss(sheet):
 def test_training_stops_early_and_keeps_the_best_weights(sheet, monkeypatch):
     scripted = iter([0.5, 0.4, 0.45, 0.46])
     monkeypatch.setattr(
-        "zeodiff.training.module.GeneratorModule._energies", lambda *_: [next(scripted)]
+        "zeodiff.training.module.GeneratorModule._energies", lambda *_, **__: [next(scripted)]
     )
     once = ["model=diffsyn", "model.training.refit=false"]
     stopped, _ = fitted(sheet, *once, "model.training.max_steps=99", "model.training.patience=2")
-    assert stopped.provenance["training"] == {"steps": 8, "validation_energy": pytest.approx(0.4)}
+    assert stopped.provenance["training"]["steps"] == 8
+    assert stopped.provenance["training"]["validation_energy"] == pytest.approx(0.4)
     monkeypatch.undo()
     short, _ = fitted(sheet, *once, "model.training.max_steps=8", "model.training.patience=null")
     assert torch.equal(stopped.generator.null_token, short.generator.null_token)
+
+
+def test_a_loaded_model_takes_only_sampling_settings_that_make_sense(run):
+    path = run("model=diffsyn", "model.p_uncond=0") / "model.safetensors"
+    assert load_model(path, steps=5).generator.steps == 5
+    for settings, cause in (
+        ({"w": 1}, "p_uncond=0 never trains"),
+        ({"w": 1, "p_uncond": 0.1}, "p_uncond is no sampling setting"),
+        ({"steps": -3}, "steps is -3"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            load_model(path, **settings)
+
+
+def test_a_stray_draw_does_not_decode_to_the_most_extreme_route(sheet):
+    routes = pd.concat([RouteData.from_files(sheet).train] * 10, ignore_index=True)
+    routes.loc[0, "temperature_C"], routes.loc[1, "temperature_C"] = 453, 4
+    codec = codec_class("ratios").fit(routes, ties="middle")
+    edges = np.array([[-3.0], [-1.0], [1.0], [3.0]]).repeat(len(PARAMETERS), axis=1)
+    assert codec.decode(edges, True)["temperature_C"].tolist() == [80, 80, 175, 175]
+
+
+def test_python_takes_a_table_and_keywords_and_gives_scores_and_a_model(sheet, tmp_path):
+    settings = {"model": "lookup", "draws": 20, "logger": "none", "runs_dir": tmp_path}
+    from_file = train(routes=sheet, data={"split": "framework"}, **settings)
+    for table in (toy_sheet(), read_routes(sheet).table):
+        run = train("data.split=framework", routes=table, **settings)
+        assert run.scores == pytest.approx(from_file.scores)
+    assert run.scores["energy"] == pytest.approx(run.scores_by_system["energy"].mean())
+    assert run.scores_by_system["framework"].nunique() == 1
+    assert len(zeodiff.sample("CHA", TMA, 5, model=run.model)) == 5
+    assert train(run.config).scores == run.scores
+    for shown in (repr(run), run._repr_html_()):
+        assert f"{run.scores['energy']:.3f}" in shown and "lookup" in shown
+
+
+@pytest.mark.parametrize(
+    ("overrides", "settings", "cause"),
+    [
+        (["vae"], {}, "model=vae"),
+        ([], {"model": "vea"}, "Could not find 'model/vea'"),
+        ([], {"epochs": 3}, "epochs is no setting"),
+        (["model.widht=3"], {}, "Could not override 'model.widht'"),
+        (["sweep=seeds"], {}, "one run"),
+        ([toy_sheet()], {}, "routes="),
+    ],
+)
+def test_a_wrong_call_is_named(overrides, settings, cause):
+    with pytest.raises(InputError, match=cause):
+        train(*overrides, **settings)
+
+
+@pytest.mark.parametrize("first", ["pass", "import zeodiff.train", "zeodiff.train"])
+def test_the_function_and_the_module_share_their_name(first):
+    script = (
+        f"import inspect, zeodiff; {first}; from zeodiff.train import train\n"
+        "assert inspect.signature(zeodiff.train) == inspect.signature(train)\n"
+        "assert callable(zeodiff.train) and zeodiff.train.__doc__ == train.__doc__"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 import sys
 from itertools import product
 from pathlib import Path
@@ -10,13 +12,16 @@ import yaml
 from hydra import compose, initialize_config_dir
 from hydra.types import RunMode
 
-from tests.toy_routes import QUICK, write_sheet
+from tests.toy_routes import QUICK, same_weights, write_sheet
 from tests.wandb_files import offline_runs
 from zeodiff.configs import CONFIG_DIR, load_config
 from zeodiff.data.codecs import codec_class
 from zeodiff.data.splits import system_names
-from zeodiff.experiments.finished_runs import find_runs, read_split
+from zeodiff.evaluation.results import as_rows
+from zeodiff.experiments.finished_runs import find_runs, read_results, read_split
+from zeodiff.experiments.model_code import model_code
 from zeodiff.models.recipe_model import load_model
+from zeodiff.networks.generators import generator_class
 from zeodiff.train import main, train
 from zeodiff.training.datamodule import RouteData
 
@@ -89,6 +94,9 @@ def test_processes_share_out_batches_and_validation_systems(sheet):
 
     def share(rank, processes):
         data.trainer = SimpleNamespace(current_epoch=0, global_rank=rank, world_size=processes)
+        data.trainer.lightning_module = SimpleNamespace(
+            generator=SimpleNamespace(needs_graphs=False)
+        )
         data.serve(examples, "system", batch_size=8, steps_an_epoch=1, validate=True)
         (batch,), (validation,) = data.train_dataloader(), data.val_dataloader()
         return batch.row.tolist(), validation["condition"].systems
@@ -107,27 +115,68 @@ def test_tuning_sees_no_test_route_and_trains_on_none_that_it_scores(quick):
     assert not trained & scored
 
 
-def test_a_changed_generator_is_trained_again(quick, tmp_path, monkeypatch):
-    source = tmp_path / "generator.py"
-    monkeypatch.setattr(
-        "zeodiff.experiments.run_identity.inspect", SimpleNamespace(getfile=lambda _: source)
-    )
-    folders = []
-    for text in ("x = 1", "x = 1  # a comment", "x = 2"):
-        source.write_text(text)
-        folders.append(train(load_config("train", *quick, "reuse=true")))
-    assert folders[0] == folders[1] != folders[2]
-
-
-def test_a_change_to_shared_code_is_trained_again_and_keeps_the_old_run(quick, monkeypatch):
-    def run_with(code):
-        monkeypatch.setattr("zeodiff.experiments.run_identity.code_fingerprint", lambda *_: code)
+def test_an_upgrade_trains_again_and_keeps_the_old_run(quick, monkeypatch):
+    def run_with(version):
+        monkeypatch.setattr("zeodiff.experiments.run_identity.__version__", version)
         return train(load_config("train", *quick, "reuse=true"))
 
-    old, new = run_with("old"), run_with("new")
+    old, new = run_with("1.0"), run_with("1.1")
     assert old != new
-    assert (run_with("old"), run_with("new")) == (old, new)
-    assert len(list(old.parent.glob(".trained/*/*.safetensors"))) == 2
+    assert (run_with("1.0"), run_with("1.1")) == (old, new)
+    assert len(list(old.folder.parent.glob(".trained/*/*.safetensors"))) == 2
+
+
+def test_a_models_code_is_its_networks_and_none_of_the_rest():
+    modules = model_code([generator_class("ddpm"), codec_class("gel")])
+    assert {"zeodiff.networks.default_model.kind_prior", "zeodiff.networks.egnn"} <= set(modules)
+    assert "zeodiff.networks.generators.gan" not in modules
+    assert not [name for name in modules if "chemistry" in name]
+
+
+def test_every_setting_that_can_change_a_result_makes_a_run_and_a_row_of_its_own(quick, tmp_path):
+    def run(*overrides):
+        return train(*quick, "model=vae", "reuse=true", *overrides)
+
+    changes = ["+trainer.gradient_clip_val=0.01", "optimizer=sgd", "scheduler=cosine"]
+    usual, *others = run(), *map(run, changes)
+    assert not any(same_weights(usual, other) for other in others)
+    assert run("logger=csv", "workers=2", "trainer.enable_progress_bar=true") == usual
+    run("+trainer.fast_dev_run=true")
+    rows = {row.name: row.path for row in as_rows(read_results(find_runs([tmp_path])))}
+    assert len(rows) == 4
+    assert rows["vae"] == usual.folder
+    assert rows["vae (trainer.gradient_clip_val=0.01)"] == others[0].folder
+
+
+def test_an_agents_choice_of_model_leaves_the_models_settings_in_the_config(tmp_path):
+    (tmp_path / "sweep.yaml").write_text("wandb_version: 1\nmodel: {value: vae}")
+    agent = {"WANDB_SWEEP_ID": "abc123", "WANDB_SWEEP_PARAM_PATH": str(tmp_path / "sweep.yaml")}
+    script = (  # in a process of its own, since W&B reads the agent's choices once
+        "import pathlib; from zeodiff.configs import load_config, plain\n"
+        "from zeodiff.experiments.tracking import tracked\n"
+        "config = plain(load_config('train', 'model=vae'))\n"
+        "with tracked(config['logger'], pathlib.Path.cwd(), config) as (logger,):\n"
+        "    shown = logger.experiment.config\n"
+        "    assert (shown['model'], shown['model.latent']) == ('vae', 8)"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | agent, check=True)
+
+
+@pytest.mark.parametrize("slurm", ["refuses", "is missing"])
+def test_the_slurm_launcher_submits_without_m_and_a_failure_is_one_message(
+    slurm, command, quick, tmp_path, monkeypatch, capfd
+):
+    (programs := tmp_path / "bin").mkdir()
+    for name in ("sbatch", "srun") if slurm == "refuses" else ():
+        (programs / name).write_text("#!/bin/sh\necho 'invalid partition specified' >&2\nexit 1")
+        (programs / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(programs))
+    with pytest.raises(SystemExit, match="1"):
+        command(*quick, "hydra/launcher=slurm")
+    said = capfd.readouterr().err
+    assert ("invalid partition" if slurm == "refuses" else "srun") in said
+    assert "Traceback" not in said
+    assert not list(tmp_path.glob("*/config.yaml"))
 
 
 def agent_commands(sweep):
@@ -142,7 +191,8 @@ def agent_commands(sweep):
 def test_each_sweep_files_command_line(path, command, quick, tmp_path, monkeypatch):
     sweep = yaml.safe_load(path.read_text())
     first, *_, last = agent_commands(sweep)
-    assert load_config("train", *last).logger.online
+    logger = load_config("train", *last).logger
+    assert logger.online and logger.project == sweep["project"]
     monkeypatch.setenv("WANDB_SWEEP_ID", "abc123")
     for _ in range(2):  # the second finds the run finished, and still has to report
         command(*quick, *first, "model=diffsyn", "logger=wandb", "logger.online=false")

@@ -33,7 +33,7 @@ from zeodiff.experiments.run_folder import MODEL_FILE, RECORD_FILE
 from zeodiff.models.conditions import build_condition
 from zeodiff.models.recipe_model import RecipeModel, load_model
 from zeodiff.networks.generators import generator_class
-from zeodiff.training.fitting import generator_settings
+from zeodiff.training.building import generator_settings
 
 DRAWS = 1000
 NEW_OSDA = "CC[N+]1(C)CCC(C)(C)CC1C"  # in no training route

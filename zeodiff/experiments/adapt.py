@@ -1,6 +1,5 @@
 """Teach a model a lab's own results, and measure what that gains on results held out."""
 
-import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,12 +9,12 @@ import pandas as pd
 from zeodiff.configs import load_config, plain
 from zeodiff.data.routes import SYSTEM, Routes
 from zeodiff.errors import InputError
-from zeodiff.evaluation.ranks import Scales
 from zeodiff.experiments.adapt_scores import Comparison, compare, folds, is_published, others_sample
 from zeodiff.models.recipe_model import RecipeModel
 from zeodiff.training.datamodule import RouteData
-from zeodiff.training.fitting import fit, take_steps
+from zeodiff.training.fitting import fit
 from zeodiff.training.module import GeneratorModule, Schedule
+from zeodiff.training.trainer import take_steps
 
 METHODS = ("fine-tune", "retrain")
 FINE_TUNING = Schedule(max_steps=100, batch_size=64, learning_rate=2e-4, patience=None)
@@ -80,15 +79,11 @@ def fine_tune(
 ) -> RecipeModel:
     """A copy of `base` that has taken in `routes`. Its transforms stay as they were fitted."""
     if not any(True for _ in base.generator.parameters()):
-        raise InputError("this model has no weights to fine-tune; use --method retrain")
+        raise InputError("this model has no weights to fine-tune; retrain it instead")
     data = RouteData(routes, routes.iloc[:0], "none", seed)
-    data.scales = Scales(literature)
-    generator = copy.deepcopy(base.generator)
-    examples = data.examples(data.train, base.codec, generator.needs_graphs)
-    generator.extend(examples)
-    module = GeneratorModule(generator, base.codec, data.scales, schedule, seed)
-    take_steps(module, data, examples, validate=False, trainer=_TRAINER)
-    return replace(base, generator=module.kept)
+    module = GeneratorModule.from_model(base, schedule, seed)
+    take_steps(module, data, _TRAINER)
+    return replace(base, generator=module.recipe_model().generator)
 
 
 def retrain(
@@ -103,8 +98,8 @@ def retrain(
         default["codec"]["name"],
     ):
         raise InputError(
-            "only the default kind of model can be retrained here. For another, write the routes "
-            "with `zeodiff lab-read --with-zeosyn` and give them to `python -m zeodiff.train`."
+            "only the default kind of model can be retrained here. For another, join your routes "
+            "to ZeoSyn's in one table, and train on that."
         )
     # Without a refit, the lab's systems that fell to validation would never be learnt.
     model = default | settings | {"training": default["training"] | {"refit": True}}

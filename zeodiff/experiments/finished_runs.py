@@ -1,7 +1,6 @@
 """Read finished runs back, and score anyone's recipes beside them."""
 
 import glob
-import json
 import logging
 import re
 from collections.abc import Iterable
@@ -16,8 +15,9 @@ from zeodiff.errors import InputError
 from zeodiff.evaluation.recipe_files import read_recipes
 from zeodiff.evaluation.results import Result
 from zeodiff.evaluation.scores import score_systems
-from zeodiff.experiments.run_folder import RECORD_FILE, SCORES_FILE, is_finished
-from zeodiff.tables import read_table
+from zeodiff.experiments.method import method_settings
+from zeodiff.experiments.run import Run
+from zeodiff.experiments.run_folder import CONFIG_FILE, RECORD_FILE, is_finished
 
 log = logging.getLogger(__name__)
 
@@ -32,30 +32,31 @@ def find_runs(patterns: Iterable[str | Path]) -> list[Path]:
             raise InputError(f"there is no finished run in {pattern}")
         found |= finished
         for folder in folders:
-            if folder not in finished and (folder / "config.yaml").exists():
+            if folder not in finished and (folder / CONFIG_FILE).exists():
                 log.warning("Leaving out %s, which has not finished", folder)
     return sorted(found, key=lambda folder: ((folder / RECORD_FILE).stat().st_mtime, folder))
 
 
 def read_results(folders: Iterable[Path]) -> list[Result]:
-    """The runs among these that were scored; one trained on all routes was not."""
+    """The runs among these that were trained in earnest and scored."""
     results = []
     for folder in folders:
         try:
-            record = json.loads((folder / RECORD_FILE).read_bytes())
-            if record["scores"]:
-                results.append(_result(folder, record))
-        except (KeyError, TypeError, ValueError) as error:
+            run = Run(folder)
+            if run.config["trainer"].get("fast_dev_run"):
+                log.warning("Leaving out %s, which is a fast_dev_run", folder)
+            elif run.scores:
+                results.append(_result(folder, run))
+        except (KeyError, TypeError, ValueError, FileNotFoundError) as error:
             raise InputError(f"cannot read the run in {folder}: {error}") from error
     if not results:
-        raise InputError("none of these runs has scores; they were trained with data.split=none")
+        raise InputError("none of these runs has scores; each had data.split=none or fast_dev_run")
     return results
 
 
-def _result(folder: Path, record: dict) -> Result:
-    by_system = read_table(folder / SCORES_FILE, [*SYSTEM, "routes", "draws", *record["scores"]])
-    by_system[SYSTEM] = by_system[SYSTEM].fillna("")
-    by_system = by_system.astype(dict.fromkeys(by_system.columns.drop(SYSTEM), float))
+def _result(folder: Path, run: Run) -> Result:
+    record = run.record
+    settings = record["settings"] | method_settings(run.config)  # 0.2.0's record has fewer
     encoder, source = record["encoder"], record["source"]
     return Result(
         name=record["model"] + ("" if encoder == "invariant" else f" + {encoder}"),
@@ -65,9 +66,9 @@ def _result(folder: Path, record: dict) -> Result:
         split_seed=0 if source["split"] == "given" else source["seed"],
         source=source["data"]["sha256"],
         routes=(record["train_digest"], record["test_digest"]),
-        by_system=by_system.reset_index(drop=True),
+        by_system=run.scores_by_system,
         seed=record["seed"],
-        settings=pd.json_normalize(record["settings"]).to_dict("records")[0],
+        settings=pd.json_normalize(settings).to_dict("records")[0],
         costs={f"training_{name}": value for name, value in record["training"].items()}
         | {f"{clock}_per_1000_draws": s for clock, s in record["per_1000_draws"].items()},
         device=record["device"],

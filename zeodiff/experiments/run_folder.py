@@ -15,6 +15,7 @@ from zeodiff.storage.atomic import write_text
 if TYPE_CHECKING:  # reading finished runs needs no torch
     from zeodiff.experiments.run_identity import RunIdentity
 
+CONFIG_FILE = "config.yaml"
 MODEL_FILE = "model.safetensors"
 SCORES_FILE = "scores_by_system.csv"
 RECORD_FILE = "run.json"  # written last: a folder that has it is finished
@@ -27,12 +28,16 @@ def is_finished(folder: Path) -> bool:
 
 @contextmanager
 def claim_folder(
-    root: Path, identity: "RunIdentity", reuse: bool, named: Path | None = None
+    root: Path,
+    identity: "RunIdentity",
+    reuse: bool,
+    named: Path | None = None,
+    ckpt_path: Path | None = None,
 ) -> Iterator[Path]:
     """Lock the folder of an unfinished run of this config, or else a new one.
 
     A finished run is never written to. With `reuse` it is returned, for the caller to read,
-    unless other code made it.
+    unless another version made it. A `named` folder that holds `ckpt_path` is carried on in.
     """
     base = root / f"{identity.label}-{identity.run}"
     for attempt in count(1):
@@ -46,8 +51,9 @@ def claim_folder(
                 raise InputError(f"another run is using {folder}") from None
             continue
         try:
-            _check_owner(folder, identity.run)
-            if not is_finished(folder) or (reuse and _code_of(folder) == identity.code):
+            if not (named and ckpt_path and ckpt_path.resolve().is_relative_to(named.resolve())):
+                _check_owner(folder, identity.run)
+            if not is_finished(folder) or (reuse and _version_of(folder) == identity.version):
                 yield folder
                 return
             if named:
@@ -56,8 +62,8 @@ def claim_folder(
             lock.release()
 
 
-def _code_of(folder: Path) -> str | None:
-    return json.loads((folder / RECORD_FILE).read_bytes()).get("code")
+def _version_of(folder: Path) -> str | None:
+    return json.loads((folder / RECORD_FILE).read_bytes()).get("version")
 
 
 def _check_owner(folder: Path, identity: str) -> None:
@@ -65,4 +71,6 @@ def _check_owner(folder: Path, identity: str) -> None:
     if not marker.exists() and not any(p.name[0] != "." for p in folder.iterdir()):
         write_text(marker, identity)
     if not marker.exists() or marker.read_text() != identity:
-        raise InputError(f"{folder} holds other files, or a run with other settings or data")
+        fault = f"{folder} holds other files, or a run with other settings, data or model code"
+        resumable = any(folder.glob("checkpoints/*.ckpt"))
+        raise InputError(f"{fault}. To carry it on, give it as ckpt_path" if resumable else fault)

@@ -1,27 +1,33 @@
-"""What tells one run from another."""
+"""What tells one run from another: its whole config, its data, its model and zeodiff's version."""
 
-import ast
 import hashlib
-import inspect
 import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from zeodiff import __version__
 from zeodiff.data.codecs import codec_class
+from zeodiff.experiments.method import deciding_settings, method_settings
+from zeodiff.experiments.model_code import model_code
+from zeodiff.networks.encoders import encoder_class
 from zeodiff.networks.generators import generator_class
-from zeodiff.storage.code_identity import code_fingerprint
+from zeodiff.storage.cache import file_sha256
+from zeodiff.training.checkpoints import checkpoint_files
+from zeodiff.training.datamodule import RouteData, routes_digest
+
+RESULTS_VERSION = 1  # raise it when, within one release, training or scoring comes to differ
 
 
 @dataclass(frozen=True)
 class RunIdentity:
-    """Only `code` follows what models share, so a checkpoint outlives an upgrade of that."""
+    """`version` is in neither digest, so an unfinished run resumes after an upgrade."""
 
     label: str
     settings: dict[str, Any]  # those that make one method differ from another
-    training: str  # a digest of the settings, seed and data that decide the weights
-    run: str  # likewise, of those that decide the scores
-    code: str  # of all the code that trains and scores it
+    training: str  # a digest of all that decides the weights
+    run: str  # likewise, of all that decides the scores
+    version: str
 
 
 def digest(value: Any) -> str:
@@ -33,24 +39,24 @@ def sampling_settings(config: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in config["model"].items() if key in keys}
 
 
-def identify(config: dict[str, Any], source: dict[str, Any]) -> RunIdentity:
-    """`source` describes the data and their split. An edited generator or codec is a new method."""
-    model = config["model"]
-    classes = generator_class(model["generator"]), codec_class(model["codec"]["name"])
-    sources = [Path(inspect.getfile(part)).read_bytes() for part in classes]
-    settings = {
-        "model": model,
-        "encoder": config["encoder"],
-        "validation": config["data"]["validation"],
-        "code": digest([ast.unparse(ast.parse(text)) for text in sources]),  # less comments
-    }
+def identify(config: dict[str, Any], data: RouteData) -> RunIdentity:
+    model, encoder, whole = config["model"], config["encoder"], deciding_settings(config)
+    parts = generator_class(model["generator"]), codec_class(model["codec"]["name"])
+    code = digest(model_code([*parts, encoder_class(encoder)]))
+    files = [data.source[key]["sha256"] for key in ("data", "test_data") if key in data.source]
+    inputs = [code, files, routes_digest(data.train), _checkpoint_checksums(config)]
     trained = {k: v for k, v in model.items() if k not in (*sampling_settings(config), "name")}
-    training = digest([settings | {"model": trained}, config["seed"], source])
-    names = model["name"], config["encoder"]["name"], source["split"]
+    names = model["name"], encoder["name"], data.source["split"]
     return RunIdentity(
-        label=f"{'-'.join(names)}-seed{config['seed']}",
-        settings=settings,
-        training=training,
-        run=digest([training, model, config["draws"]]),
-        code=digest(code_fingerprint("zeodiff.experiments.runs", *(c.__module__ for c in classes))),
+        label=f"{'-'.join(map(str, names))}-seed{config['seed']}",
+        settings=method_settings(config) | {"code": code},
+        training=digest([whole | {"model": trained, "draws": None}, inputs]),
+        run=digest([whole, inputs]),
+        version=f"{__version__}-{RESULTS_VERSION}",
     )
+
+
+def _checkpoint_checksums(config: dict[str, Any]) -> list[str]:
+    if not config.get("ckpt_path"):
+        return []
+    return sorted(map(file_sha256, checkpoint_files(Path(config["ckpt_path"]))))

@@ -1,4 +1,4 @@
-"""Weights & Biases: offline unless the user asks, never a prompt, one finished run a job."""
+"""A run's loggers. W&B is offline unless the user asks, never prompts, and has one run a job."""
 
 import os
 from collections.abc import Iterator
@@ -37,24 +37,51 @@ def _start_wandb(settings: dict[str, Any], folder: Path, **about: Any) -> Any:
 
 
 @contextmanager
-def tracked(
-    settings: dict[str, Any], folder: Path, config: dict[str, Any]
-) -> Iterator["Logger | None"]:
-    """The logger that the `logger` config asks for, closed at the end even if the job fails."""
-    from pytorch_lightning.loggers import CSVLogger, WandbLogger  # the leaderboard does without
+def tracked(settings: Any, folder: Path, config: dict[str, Any]) -> Iterator[list["Logger"]]:
+    """The loggers that the `logger` config asks for, closed at the end even if the job fails."""
+    from pytorch_lightning.loggers import Logger, WandbLogger  # the leaderboard does without
 
-    if settings["name"] == "wandb":
-        run, exit_code = _start_wandb(settings, folder, config=config), 1
+    from zeodiff.training.targets import instances
+
+    if _is_wandb(settings):
+        # An agent locks the keys that it sweeps, so its `model` would drop our whole group.
+        shown = pd.json_normalize(config).to_dict("records")[0] if agent_is_waiting() else config
+        run, exit_code = _start_wandb(settings, folder, config=shown), 1
         try:  # the run's own context manager would print a traceback
-            yield WandbLogger(experiment=run)
+            others = {key: one for key, one in settings.items() if isinstance(one, dict)}
+            with tracked(others, folder, config) as added:
+                yield [WandbLogger(experiment=run), *added]
             exit_code = 0
         finally:
             run.finish(exit_code)
         return
-    logger = CSVLogger(folder, name="log") if settings["name"] == "csv" else None
-    yield logger
-    if logger:
-        logger.finalize("success")
+    loggers = instances("logger", _with_targets(settings), Logger, save_dir=str(folder))
+    status = "failed"
+    try:
+        for logger in loggers:
+            logger.log_hyperparams(config)
+        yield loggers
+        status = "success"
+    finally:
+        for logger in loggers:
+            logger.finalize(status)
+
+
+def _is_wandb(settings: Any) -> bool:
+    by_name = isinstance(settings, dict) and "_target_" not in settings
+    return by_name and settings.get("name") == "wandb"
+
+
+def _with_targets(settings: Any) -> Any:
+    """`csv` and `none` go by their names, and any other logger by its `_target_`."""
+    if not isinstance(settings, dict) or "_target_" in settings or "name" not in settings:
+        return settings
+    if settings["name"] not in ("csv", "none"):
+        raise InputError(f"logger.name is {settings['name']!r}; any other logger needs a _target_")
+    csv = {"_target_": "pytorch_lightning.loggers.CSVLogger", "name": "log"}
+    added = {key: value for key, value in settings.items() if isinstance(value, dict)}
+    own = {key: value for key, value in settings.items() if key not in ("name", *added)}
+    return added | {"csv": csv | own if settings["name"] == "csv" else None}
 
 
 def agent_is_waiting() -> bool:
@@ -62,14 +89,14 @@ def agent_is_waiting() -> bool:
     return "WANDB_SWEEP_ID" in os.environ
 
 
-def log_scores(logger: "Logger | None", scored_on: str, scores: dict[str, float]) -> None:
-    if logger and scores:
+def log_scores(loggers: list["Logger"], scored_on: str, scores: dict[str, float]) -> None:
+    for logger in loggers if scores else []:
         logger.log_metrics({f"{scored_on}/{name}": value for name, value in scores.items()})
 
 
 def log_table(settings: dict[str, Any], folder: Path, table: pd.DataFrame) -> None:
     """Put the leaderboard in a W&B run of its own, if the logger is W&B."""
-    if settings["name"] == "wandb":
+    if _is_wandb(settings):
         with _start_wandb(settings, folder, job_type="leaderboard") as run:
             import wandb
 

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from zeodiff.absent import ABSENT
 from zeodiff.chemistry.framework import Framework
 from zeodiff.chemistry.gel import GEL_COLUMNS, T_ATOMS
-from zeodiff.data.codecs.gel import ABSENT, Codec
+from zeodiff.data.codecs.gel import Codec
 from zeodiff.errors import InputError
 from zeodiff.models.bounded_pool import POOL_SIZE, ConstrainedDraws, gel_table, sample_within_bounds
 from zeodiff.models.constrained_amounts import deciding_amounts

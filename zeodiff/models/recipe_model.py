@@ -16,6 +16,7 @@ from zeodiff.errors import InputError
 from zeodiff.models.conditions import build_condition
 from zeodiff.networks.examples import Condition, Layout
 from zeodiff.networks.generators import BaseGenerator, generator_class
+from zeodiff.settings import arguments_for
 from zeodiff.storage.model_file import SHIPPED_DIR, ModelFile, read_model_file, write_model_file
 
 SHIPPED_MODEL = SHIPPED_DIR / "generator.safetensors"
@@ -25,7 +26,23 @@ DRAWS_AT_ONCE = 4096
 
 @dataclass
 class RecipeModel:
-    """`config` has the `generator`'s name and `settings`, and the `codec`'s name."""
+    """A trained generator, as `load_model` or a run's `model` gives it.
+
+    Attributes
+    ----------
+    generator : torch.nn.Module
+    codec : BaseCodec
+        Turns the generator's numbers into recipes.
+    config : dict
+        The `generator`'s name and `settings`, and the `codec`'s name.
+    provenance : dict
+        The training data's name and checksum, the split, and the systems trained on.
+
+    Examples
+    --------
+    >>> load_model().config["codec"]
+    'gel'
+    """
 
     generator: BaseGenerator
     codec: BaseCodec
@@ -74,17 +91,32 @@ class RecipeModel:
 
 
 def load_model(path: str | Path | None = None, **settings: Any) -> RecipeModel:
-    """A model file, or the shipped model. `settings` replace stored ones, such as `w=0.5`."""
+    """Read a model file. It runs no code, and imports only generators that are installed.
+
+    Parameters
+    ----------
+    path : str or Path, optional
+        A `.safetensors` file. The default is the shipped model.
+    **settings
+        Replace the model's sampling settings, such as the guidance `w=0.5`.
+
+    Examples
+    --------
+    >>> load_model(steps=8).config["generator"]
+    'ddpm'
+    """
     stored = read_model_file(path or SHIPPED_MODEL, _KIND)
 
     def arrays(prefix: str) -> dict[str, Any]:
         return {k.removeprefix(prefix): v for k, v in stored.arrays.items() if k.startswith(prefix)}
 
     try:
-        config = stored.config | {"settings": stored.config["settings"] | settings}
-        generator = generator_class(config["generator"])(
-            Layout(**config["layout"]), **config["settings"]
-        )
+        kind = generator_class(stored.config["generator"])
+        merged = _with_sampling_settings(kind, stored.config["settings"], settings)
+        config = stored.config | {"settings": merged}
+        generator = kind(Layout(**config["layout"]), **merged)
+        if settings:
+            generator.check_settings()
         generator.load_tensors({k: torch.from_numpy(v) for k, v in arrays("generator.").items()})
         codec = codec_class(config["codec"])(config["codec_settings"], arrays("codec."))
     except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
@@ -93,3 +125,14 @@ def load_model(path: str | Path | None = None, **settings: Any) -> RecipeModel:
             f"{path or SHIPPED_MODEL} holds a model that cannot be built: {reason}"
         ) from error
     return RecipeModel(generator.eval(), codec, config, stored.provenance)
+
+
+def _with_sampling_settings(
+    kind: type[BaseGenerator], stored: dict[str, Any], given: dict[str, Any]
+) -> dict[str, Any]:
+    if not given:
+        return stored
+    if fixed := [key for key in given if key not in kind.sampling_settings]:
+        free = ", ".join(kind.sampling_settings) or "none"
+        raise InputError(f"{fixed[0]} is no sampling setting; this model has {free}")
+    return arguments_for(kind, stored | given, "", given="layout")

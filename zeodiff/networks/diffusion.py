@@ -4,13 +4,27 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import pairwise
+from typing import Annotated
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor
+
+from zeodiff.errors import InputError
 
 # From noisy values and their step, an estimate of the clean values.
 Denoise = Callable[[Tensor, int], Tensor]
+Guidance = Annotated[float, Field(ge=-1, allow_inf_nan=False)]  # -1 is the unconditional model
+StepCount = Annotated[int, Field(ge=2)]  # a step has to lead from one level of noise to another
+
+
+def check_guidance(w: float, p_uncond: float) -> None:
+    if w != 0 and p_uncond == 0:
+        raise InputError(
+            f"guidance (w={w:g}) needs the unconditional model, which p_uncond=0 never trains; "
+            "use w=0, or train with p_uncond above 0"
+        )
 
 
 def guided(conditional: Tensor, unconditional: Tensor, w: float) -> Tensor:

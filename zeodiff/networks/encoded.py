@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from zeodiff.networks.encoders import SystemEncoder
+from zeodiff.networks.encoders import build_encoder
 from zeodiff.networks.examples import Condition, Examples, Layout
 from zeodiff.networks.generators import BaseGenerator
 
@@ -15,7 +15,7 @@ class EncodedGenerator(BaseGenerator):
 
     def __init__(self, layout: Layout, encoder: dict[str, Any]) -> None:
         super().__init__(layout)
-        self.encoder = SystemEncoder(layout, **encoder)
+        self.encoder = build_encoder(layout, encoder)
 
     def prepare(self, examples: Examples) -> None:
         self.encoder.prepare(examples.condition)

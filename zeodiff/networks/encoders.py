@@ -4,10 +4,28 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from zeodiff.networks.examples import Condition, Layout, Subjects
-from zeodiff.networks.layers import Standardiser, mlp
+from zeodiff.networks.layers import DropShare, Standardiser, mlp
+from zeodiff.storage.plugins import plugin
+
+
+class BaseEncoder(nn.Module):
+    """Built as `Encoder(layout, **<the encoder config>)`, less its `name` and `network`.
+
+    `forward(condition)` gives (systems, width). Set `reads_graphs` to get the frameworks' graphs.
+    """
+
+    reads_graphs = False
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.width = width
+
+    def prepare(self, condition: Condition) -> None:
+        """Fit what needs no gradient steps, such as a standardiser, on the training routes."""
 
 
 class BlockEncoder(nn.Module):
@@ -49,19 +67,17 @@ class StructureEncoder(nn.Module):
         return self.network(subjects.graphs)[index]
 
 
-class SystemEncoder(nn.Module):
+class SystemEncoder(BaseEncoder):
     def __init__(
         self,
         layout: Layout,
-        name: str,
-        width: int,
+        width: PositiveInt,
         osda_blocks: Sequence[str],
         framework_blocks: Sequence[str] = (),
         graph: dict[str, Any] | None = None,
-        dropout: float = 0.0,
+        dropout: DropShare = 0.0,
     ) -> None:
-        super().__init__()
-        self.name, self.width = name, width
+        super().__init__(width)
         self.framework: StructureEncoder | BlockEncoder = (
             BlockEncoder(layout, framework_blocks, width)
             if graph is None
@@ -87,3 +103,17 @@ class SystemEncoder(nn.Module):
 
     def forward(self, condition: Condition) -> Tensor:
         return self.fusion(torch.cat(self.parts(condition), dim=1))
+
+
+def encoder_class(config: dict[str, Any]) -> Any:
+    """The plug-in that an encoder config names as its `network`, or else zeodiff's own."""
+    network = config.get("network")
+    return plugin("encoder", network, BaseEncoder) if network else SystemEncoder
+
+
+def encoder_arguments(config: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in config.items() if key not in ("name", "network")}
+
+
+def build_encoder(layout: Layout, config: dict[str, Any]) -> BaseEncoder:
+    return encoder_class(config)(layout, **encoder_arguments(config))

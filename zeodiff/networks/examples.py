@@ -1,5 +1,9 @@
-"""What a generator sees: conditions to draw for, and examples to learn from."""
+"""What a generator sees: conditions to draw for, and examples to learn from.
 
+The classes of a batch are not frozen, since Lightning sets their fields to change precision.
+"""
+
+import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,7 +13,7 @@ from torch import Tensor
 from zeodiff.errors import InputError
 
 
-@dataclass(frozen=True)
+@dataclass
 class Subjects:
     """Distinct frameworks, or distinct OSDAs, with a row in each block of raw descriptors."""
 
@@ -22,8 +26,15 @@ class Subjects:
         graphs = None if self.graphs is None else self.graphs.to(device)
         return replace(self, blocks=blocks, graphs=graphs)
 
+    def cast(self, dtype: torch.dtype) -> Self:
+        def cast(tensor: Tensor) -> Tensor:
+            return tensor.to(dtype) if tensor.is_floating_point() else tensor
 
-@dataclass(frozen=True)
+        graphs = None if self.graphs is None else copy.copy(self.graphs).apply(cast)
+        return replace(self, blocks={k: cast(v) for k, v in self.blocks.items()}, graphs=graphs)
+
+
+@dataclass
 class Condition:
     """Row i is the system of framework `framework_index[i]` with OSDA `osda_index[i]`."""
 
@@ -55,7 +66,11 @@ class Condition:
             self, framework_index=self.framework_index[rows], osda_index=self.osda_index[rows]
         )
 
-    def to(self, device: torch.device | str) -> "Condition":
+    def cast(self, dtype: torch.dtype) -> Self:
+        """With descriptors and graphs in this floating-point type."""
+        return replace(self, frameworks=self.frameworks.cast(dtype), osdas=self.osdas.cast(dtype))
+
+    def to(self, device: torch.device | str, **_: Any) -> "Condition":
         return Condition(
             self.frameworks.to(device),
             self.osdas.to(device),
@@ -64,7 +79,7 @@ class Condition:
         )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Examples:
     """Routes, a row each. A batch is `take(rows)` of the whole set."""
 

@@ -2,9 +2,14 @@
 
 import math
 from itertools import pairwise
+from typing import Annotated
 
 import torch
+from pydantic import Field
 from torch import Tensor, nn
+
+# The share of something that training leaves out. Leaving all of it out would teach nothing.
+DropShare = Annotated[float, Field(ge=0, lt=1)]
 
 
 def mlp(*widths: int, dropout: float = 0.0) -> nn.Sequential:

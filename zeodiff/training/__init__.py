@@ -1,1 +1,1 @@
-"""The Lightning side: data module, training modules, callbacks and runs."""
+"""Lightning: one DataModule, one LightningModule for every generator, and the stages of a fit."""

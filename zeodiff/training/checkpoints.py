@@ -2,6 +2,8 @@
 
 import io
 import pickle
+import signal
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,26 @@ from zeodiff.errors import InputError
 from zeodiff.storage.atomic import write_bytes
 
 
+def checkpoint_files(place: Path) -> list[Path]:
+    """A file itself, or the checkpoints in a folder or in a run's folder, newest first."""
+    if place.is_file():
+        return [place]
+    files = [*place.glob("*.ckpt"), *place.glob("checkpoints/*.ckpt")]
+    if not files:
+        raise InputError(f"there is no checkpoint at {place}")
+    return sorted(files, key=lambda file: -file.stat().st_mtime)
+
+
+def read_checkpoint(path: str | Path) -> dict[str, Any]:
+    """Tensors and plain data only, so that reading one runs no code."""
+    try:
+        return torch.load(path, map_location="cpu", weights_only=True)
+    except (EOFError, IndexError, KeyError, RuntimeError, pickle.UnpicklingError) as error:
+        raise InputError(
+            f"{path} is damaged, or is no checkpoint; without it, training starts afresh"
+        ) from error
+
+
 class AtomicCheckpointIO(TorchCheckpointIO):
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
@@ -22,10 +44,7 @@ class AtomicCheckpointIO(TorchCheckpointIO):
         write_bytes(path, content.getvalue())
 
     def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
-        try:
-            return torch.load(path, map_location="cpu", weights_only=True)
-        except (EOFError, RuntimeError, pickle.UnpicklingError) as error:
-            raise InputError(f"{path} is damaged; delete it to train from the start") from error
+        return read_checkpoint(path)
 
 
 class EpochCheckpoint(Callback):
@@ -34,5 +53,21 @@ class EpochCheckpoint(Callback):
 
     def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
         # Resuming from the last epoch would train on past an early stop, so keep the one before.
-        if not trainer.should_stop and trainer.global_step < trainer.max_steps:
+        if not trainer.should_stop and trainer.global_step != trainer.max_steps:
             trainer.save_checkpoint(self.path, weights_only=False)
+
+
+class UsualSigterm(Callback):
+    """Leave SIGTERM its usual effect. Lightning's own handler would end the process with status 0.
+
+    So a run dies of it, to resume from its checkpoint, and under submitit it waits to be requeued.
+    """
+
+    def setup(self, trainer: Trainer, module: LightningModule, stage: str) -> None:
+        self.usual = signal.getsignal(signal.SIGTERM)
+
+    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, self.usual)
+            if trainer.received_sigterm:
+                signal.raise_signal(signal.SIGTERM)

@@ -1,47 +1,37 @@
-"""How long training took, over every attempt at it."""
+"""How long training took, with the part before a resume."""
 
-import json
 import os
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from typing import Any
 
-from zeodiff.storage.atomic import write_text
-
-_NOTE_EVERY_S = 2.0
+from pytorch_lightning import LightningModule, Trainer
+from pytorch_lightning.callbacks import Timer
 
 
-def _now() -> dict[str, float]:
+class Clock(Timer):
+    """Lightning's timer, which checkpoints carry, with CPU time beside its wall time."""
+
+    earlier_cpu_seconds = 0.0
+
+    def setup(self, trainer: Trainer, module: LightningModule, stage: str) -> None:
+        self.cpu_start, self.processes = time.process_time(), trainer.world_size
+
+    def state_dict(self) -> dict[str, Any]:
+        spent = (time.process_time() - self.cpu_start) * self.processes  # they share work evenly
+        return super().state_dict() | {"cpu_seconds": self.earlier_cpu_seconds + spent}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        super().load_state_dict(state_dict)
+        self.earlier_cpu_seconds = state_dict["cpu_seconds"]
+
+
+def time_in(checkpoint: dict[str, Any]) -> dict[str, float]:
+    """The `seconds` and `cpu_seconds` that a checkpoint's steps took. 0.2.0's do not say."""
+    if state := checkpoint.get("callbacks", {}).get(Clock.__qualname__):
+        return {"seconds": state["time_elapsed"]["train"], "cpu_seconds": state["cpu_seconds"]}
+    return {}
+
+
+def now() -> dict[str, float]:
     cpu = sum(os.times()[:4])  # with the children's, which do the work under DDP
     return {"seconds": time.perf_counter(), "cpu_seconds": cpu}
-
-
-@contextmanager
-def training_clock(path: Path) -> Iterator[dict[str, float]]:
-    """Give totals that are up to date once the block ends.
-
-    They are noted in `path` all along, so a run that is killed and resumed counts both parts.
-    """
-    start, stopped = _now(), threading.Event()
-    earlier = json.loads(path.read_text()) if path.exists() else dict.fromkeys(start, 0.0)
-    totals = dict(earlier)
-
-    def note() -> None:
-        totals.update({name: earlier[name] + now - start[name] for name, now in _now().items()})
-        with suppress(OSError):  # a full disk is for the next checkpoint to report
-            write_text(path, json.dumps(totals))
-
-    def keep_noting() -> None:
-        while not stopped.wait(_NOTE_EVERY_S):
-            note()
-
-    thread = threading.Thread(target=keep_noting, daemon=True)
-    thread.start()
-    try:
-        yield totals
-    finally:
-        stopped.set()
-        thread.join()
-        note()

@@ -1,6 +1,9 @@
 """The one DataModule, for every model."""
 
+import hashlib
+import json
 import logging
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,26 +12,33 @@ import pandas as pd
 import torch
 from pydantic import NonNegativeInt
 from pytorch_lightning import LightningDataModule
-from torch.utils.data import DataLoader
 
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.data.codecs import BaseCodec
 from zeodiff.data.routes import SYSTEM, read_routes, with_corrected_codes
 from zeodiff.data.splits import in_canonical_order, split_routes, system_names, validation_rows
+from zeodiff.errors import InputError
 from zeodiff.evaluation.ranks import Scales, published_values
 from zeodiff.models.conditions import build_condition
 from zeodiff.networks.examples import Condition, Examples, Layout
 from zeodiff.settings import check_values
 from zeodiff.storage.datasets import ZEOSYN, data_path
+from zeodiff.training.batches import Batches
 
 log = logging.getLogger(__name__)
+
+
+def routes_digest(routes: pd.DataFrame) -> str:
+    """Equal for equal routes, whichever file they came from."""
+    return hashlib.sha256(json.dumps(routes.round(6).to_csv(index=False)).encode()).hexdigest()[:8]
 
 
 class RouteData(LightningDataModule):
     """`train` and `test` routes. `validating` marks the training routes that steer early stopping.
 
     An epoch is a fixed number of batches, drawn by weight from a stream that depends on the seed
-    and the epoch alone, so a resumed run sees what it would have seen.
+    and the epoch alone, so a resumed run sees what it would have seen. `from_files`
+    reads and splits a table of routes, by the `data` settings of a training config.
     """
 
     def __init__(
@@ -43,7 +53,7 @@ class RouteData(LightningDataModule):
         self.train, self.test = in_canonical_order(train), in_canonical_order(test)
         self.validating = validation_rows(self.train, validation, seed).to_numpy()
         self.scales = Scales(self.train)
-        self.seed, self.source = seed, source or {}
+        self.seed, self.source, self._validates = seed, source or {}, True
 
     @classmethod
     def from_files(
@@ -69,6 +79,23 @@ class RouteData(LightningDataModule):
             table = with_corrected_codes(routes.table) if split == "none" else routes.table
             train, test = split_routes(table, split, seed)
         return cls(train, test, validation, seed, source)
+
+    @property
+    def systems(self) -> list[list[str]]:
+        """Each framework and OSDA key that the training routes pair."""
+        return self.train[SYSTEM].drop_duplicates().values.tolist()
+
+    def fitted_routes(self, validate: bool) -> pd.DataFrame:
+        return self.train[~(self.validating & validate)]
+
+    def check_unseen(self, trained_on: Iterable[Sequence[str]], model: str) -> None:
+        """Refuse to score a model on test systems that it learnt from another split."""
+        unseen = set(system_names(self.test)) - set(system_names(self.train))
+        if seen := unseen & {"|".join(system) for system in trained_on}:
+            raise InputError(
+                f"{model} was trained on {len(seen)} of these test systems. "
+                "Score it on its own run's split, or give the data settings of its training"
+            )
 
     def condition(self, routes: pd.DataFrame, graphs: bool = False) -> Condition:
         frameworks = {code: load_framework(code) for code in routes["framework"].unique()}
@@ -109,35 +136,42 @@ class RouteData(LightningDataModule):
         """Set what the next `Trainer.fit` gets."""
         self._examples, self._weights = examples, examples.weights(weighting)
         self._batch_size, self._steps_an_epoch = batch_size, steps_an_epoch
-        routes = self.train[self.validating & validate]
-        ranks = self.scales.ranks(published_values(routes))
-        systems = list(routes.groupby(SYSTEM).indices.values())
-        self._validation_ranks = [ranks[rows] for rows in systems]
-        if systems:
-            graphs = examples.condition.frameworks.graphs is not None
-            self._validation = self.condition(routes.iloc[[rows[0] for rows in systems]], graphs)
+        self._validates = validate
 
-    def _process(self) -> tuple[int, int, int]:
+    def train_dataloader(self) -> Batches:
+        return Batches(self._steps_an_epoch, self._epoch)
+
+    def _epoch(self) -> Iterator[Examples]:
         assert self.trainer is not None
-        return self.trainer.current_epoch, self.trainer.global_rank, self.trainer.world_size
-
-    def train_dataloader(self) -> DataLoader:
-        epoch, rank, processes = self._process()
-        rng = np.random.default_rng([self.seed, epoch])
+        rank, processes = self.trainer.global_rank, self.trainer.world_size
+        rng = np.random.default_rng([self.seed, self.trainer.current_epoch])
         weights = self._weights.double().numpy()
         shape = (self._steps_an_epoch, max(self._batch_size, processes))
         rows = torch.tensor(rng.choice(len(weights), shape, p=weights / weights.sum()))
-        return _loader(list(rows[:, rank::processes]), self._examples.take)
+        return map(self._examples.take, rows[:, rank::processes])
 
-    def val_dataloader(self) -> DataLoader:
+    def val_dataloader(self) -> Batches | list[Batches]:
         """One batch: this process's share of the validation systems, each with its ranks."""
-        _, rank, processes = self._process()
-        share = slice(rank, None, processes)
-        batch: dict[str, Any] = {"published": self._validation_ranks[share]}
-        if batch["published"]:
-            batch["condition"] = self._validation.take(share)
-        return _loader([batch], dict)
+        assert self.trainer is not None
+        routes = self.train[self.validating & self._validates]
+        if routes.empty:
+            return []
+        ranks = self.scales.ranks(published_values(routes))
+        systems = list(routes.groupby(SYSTEM).indices.values())
+        graphs = self.trainer.lightning_module.generator.needs_graphs  # type: ignore[union-attr]
+        condition = self.condition(routes.iloc[[rows[0] for rows in systems]], bool(graphs))
+        share = slice(self.trainer.global_rank, None, self.trainer.world_size)
+        published = [ranks[rows] for rows in systems[share]]
+        batch = {"condition": condition.take(share), "published": published}
+        return Batches(1, lambda: [batch])
 
+    def test_dataloader(self) -> Batches:
+        if self.test.empty:
+            raise InputError("there are no test routes; choose a split, or give a test_path")
+        return Batches(1, lambda: [self.test])
 
-def _loader(items: Any, make_batch: Any) -> DataLoader:
-    return DataLoader(items, batch_size=None, collate_fn=make_batch, generator=torch.Generator())
+    def predict_dataloader(self) -> Batches:
+        """A batch for each test system: its `framework` and `osda`."""
+        (routes,) = self.test_dataloader()
+        systems = routes[SYSTEM].drop_duplicates().to_dict("records")
+        return Batches(len(systems), lambda: systems)

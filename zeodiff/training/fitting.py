@@ -1,41 +1,24 @@
-"""From a config and routes to a trained model."""
+"""From a config and routes to a trained model: a search for the best step count, then a refit."""
 
 import logging
-import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-import torch
-from pytorch_lightning import Callback, Trainer
-from pytorch_lightning.callbacks import EarlyStopping, TQDMProgressBar
 from pytorch_lightning.loggers import Logger
-from pytorch_lightning.plugins.environments import LightningEnvironment
-from pytorch_lightning.utilities.exceptions import MisconfigurationException
-from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
-from zeodiff.data.codecs import codec_class
-from zeodiff.data.routes import SYSTEM
 from zeodiff.errors import InputError
 from zeodiff.models.recipe_model import RecipeModel
-from zeodiff.networks.default_model.system_regression import SystemRegression, check_system_count
-from zeodiff.networks.examples import Examples
-from zeodiff.networks.generators import BaseGenerator, generator_class
-from zeodiff.settings import arguments_for
-from zeodiff.training.checkpoints import AtomicCheckpointIO, EpochCheckpoint
+from zeodiff.training.building import model_design, untrained
+from zeodiff.training.clock import now
 from zeodiff.training.datamodule import RouteData
-from zeodiff.training.module import GeneratorModule, Schedule
+from zeodiff.training.module import GeneratorModule
+from zeodiff.training.resuming import Resume, find_checkpoints
+from zeodiff.training.trainer import take_steps
 
 log = logging.getLogger(__name__)
 
-
-def generator_settings(model: dict[str, Any], encoder: dict[str, Any]) -> dict[str, Any]:
-    """All of a model's config, but for the keys that training reads, goes to its generator."""
-    ours = ("name", "generator", "codec", "training")
-    settings = {key: value for key, value in model.items() if key not in ours}
-    generator = generator_class(model["generator"])
-    return arguments_for(generator, settings | {"encoder": encoder}, "model.", given="layout")
+_LENGTH_OF_TRAINING = ("max_steps", "min_steps", "min_epochs")
 
 
 def fit(
@@ -44,112 +27,86 @@ def fit(
     data: RouteData,
     seed: int = 0,
     trainer: dict[str, Any] | None = None,
+    *,
+    optimizer: dict[str, Any] | None = None,
+    scheduler: dict[str, Any] | None = None,
+    callbacks: Any = None,
+    loggers: list[Logger] | None = None,
     checkpoints: Path | None = None,
-    logger: Logger | None = None,
+    ckpt_path: Path | None = None,
+    folder: Path | None = None,
 ) -> RecipeModel:
-    """Train the generator that the `model` config names, resuming from `checkpoints` if it can."""
-    codec_settings = dict(model["codec"])
-    config = {
-        "generator": model["generator"],
-        "settings": generator_settings(model, encoder),
-        "codec": codec_settings.pop("name"),
-    }
-    codec = codec_class(config["codec"]).fit(data.train, **codec_settings)
-    schedule = Schedule(**arguments_for(Schedule, model.get("training", {}), "model.training."))
-    layout = data.layout(codec)
+    """Train the generator that the `model` config names.
 
-    def untrained() -> BaseGenerator:
-        torch.manual_seed(seed)
-        try:
-            return generator_class(config["generator"])(layout, **config["settings"])
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(
-                f"the model and encoder settings make no model ({type(error).__name__}: {error}). "
-                "HYDRA_FULL_ERROR=1 shows where"
-            ) from error
+    It resumes from its own `checkpoints` if there are any, or else from `ckpt_path`. Callbacks
+    write theirs under `folder`.
+    """
+    began, trainer = now(), trainer or {}
+    summary: dict[str, Any] = {}
 
-    def stage(name: str, routes: pd.DataFrame, plan: Schedule) -> GeneratorModule:
-        log.info("Training stage '%s', on %d routes", name, len(routes))
-        generator = untrained()
-        examples = data.examples(routes, codec, generator.needs_graphs)
-        generator.prepare(examples)
-        module = GeneratorModule(generator, codec, data.scales, plan, seed)
-        if has_weights:
-            checkpoint = checkpoints / f"{name}.ckpt" if checkpoints else None
-            take_steps(module, data, examples, name == "search", trainer, checkpoint, logger)
+    def new_module(validates: bool) -> GeneratorModule:
+        module = GeneratorModule(model, encoder, optimizer, scheduler, seed)
+        module.validates = validates
         return module
 
-    systems = data.train[SYSTEM].drop_duplicates().values.tolist()
-    blank = untrained()
-    if any(isinstance(part, SystemRegression) for part in blank.modules()):
-        check_system_count(len(systems))  # or only the refit would, after the whole search
-    has_weights = any(True for _ in blank.parameters())
-    summary: dict[str, Any] = {"steps": schedule.max_steps if has_weights else 0}
-    if has_weights and data.validating.any():
-        module = stage("search", data.train[~data.validating], schedule)
-        if module.best_step > 0:
-            summary["validation_energy"] = float(module.best_energy)
-            if schedule.patience is not None:
-                summary["steps"] = int(module.best_step)
+    def timed() -> dict[str, Any]:
+        return summary | {clock: reading - began[clock] for clock, reading in now().items()}
+
+    def count(spent: dict[str, float]) -> None:
+        began.update({clock: began[clock] - spent.get(clock, 0.0) for clock in began})
+
+    def train(name: str, module: GeneratorModule, resume: Resume | None) -> RecipeModel:
+        log.info(
+            "Training stage '%s', on %d routes", name, len(data.fitted_routes(module.validates))
+        )
+        module.prepare_for(data)
+        options = trainer
+        if name == "refit":
+            module.note(**timed())
+            module.schedule = replace(module.schedule, max_steps=summary["steps"])
+            options = {k: v for k, v in trainer.items() if k not in _LENGTH_OF_TRAINING}
+        if resume:
+            log.info("Resuming from %s", resume.path)
+            count(resume.spent)
+        if module.has_weights or callbacks or resume or "callbacks" in trainer:
+            take_steps(
+                module, data, options, callbacks=callbacks, loggers=loggers,
+                checkpoint=checkpoints and checkpoints / f"{name}.ckpt",
+                resume=resume.path if resume else None,
+                folder=folder and folder / name,
+            )  # fmt: skip
+        trained = module.recipe_model()
+        if not all(weight.isfinite().all() for weight in trained.generator.parameters()):
+            raise InputError("training diverged, to weights that are not numbers; lower the rate")
+        summary.update(trained.provenance["training"])
+        return trained
+
+    module = new_module(validates=bool(data.validating.any()))
+    # One without weights has no step count to search for, so it takes all routes at once.
+    _, blank = untrained(model_design(model, encoder), data, seed)
+    module.validates &= any(True for _ in blank.parameters())
+    own = [checkpoints] if checkpoints and any(checkpoints.glob("*.ckpt")) else []
+    found = find_checkpoints([*own, *filter(None, [ckpt_path])], module, data)
+    of_search = next((one for one in found if one.searching), None)
+    of_all = next((one for one in found if not one.searching), None)
+    refits = module.validates and module.schedule.refit
+    if (of_search and not module.validates) or (of_all and module.validates and not refits):
+        raise InputError(f"{found[0].path} was trained on other routes than this config has")
+    if refits and "val/" in (scheduler or {}).get("monitor", ""):
+        raise InputError("a refit has no validation for the scheduler to follow; turn refit off")
+
+    if not module.validates:
+        trained = train("all", module, of_all)
+    elif of_all and of_all.search:
+        summary.update(of_all.search)
+        count(of_all.search)
+    else:
+        trained = train("search", module, of_search)
+        if "validation_energy" in summary:
             log.info(
                 "Best validation energy: %.4f, at step %d", module.best_energy, module.best_step
             )
-        if schedule.refit:
-            module = stage("refit", data.train, replace(schedule, max_steps=summary["steps"]))
-    else:
-        module = stage("all", data.train, schedule)
-    provenance = data.source | {"training": summary, "systems": systems}
-    return RecipeModel(module.kept.cpu(), codec, config, provenance)
-
-
-def take_steps(
-    module: GeneratorModule,
-    data: RouteData,
-    examples: Examples,
-    validate: bool,
-    trainer: dict[str, Any] | None = None,
-    checkpoint: Path | None = None,
-    logger: Logger | None = None,
-) -> None:
-    """Run a module's schedule on `examples`. `trainer` holds arguments of Lightning's Trainer."""
-    plan = module.schedule
-    epoch_steps = min(plan.validate_every, plan.max_steps)
-    data.serve(examples, plan.weighting, plan.batch_size, epoch_steps, validate)
-    options: dict[str, Any] = {"devices": 1, "enable_progress_bar": False} | (trainer or {})
-    if options.get("accelerator", "auto") == "auto" and not torch.cuda.is_available():
-        options["accelerator"] = "cpu"  # not Apple's GPU, which has no double precision
-    callbacks: list[Callback] = [TQDMProgressBar(50)] if options["enable_progress_bar"] else []
-    if validate and plan.patience is not None:
-        callbacks.append(
-            EarlyStopping("val/energy", patience=plan.patience, check_on_train_epoch_end=False)
-        )
-    if checkpoint:
-        callbacks.append(EpochCheckpoint(checkpoint))
-    resume = checkpoint if checkpoint and checkpoint.exists() else None
-    if resume:
-        log.info("Resuming from %s", resume)
-    fixed: dict[str, Any] = {
-        "max_steps": plan.max_steps,
-        "log_every_n_steps": min(50, epoch_steps),
-        "limit_val_batches": 1 if validate else 0,
-        "num_sanity_val_steps": 0,
-        "reload_dataloaders_every_n_epochs": 1,
-        "use_distributed_sampler": False,  # the DataModule shares out the rows
-        "enable_checkpointing": False,
-        "enable_model_summary": False,
-    }
-    logging.getLogger("pytorch_lightning.utilities.rank_zero").setLevel(logging.WARNING)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", PossibleUserWarning)  # advice about loader workers
-        warnings.filterwarnings("ignore", ".*LeafSpec")  # Lightning's own use of a torch name
-        try:
-            runner = Trainer(
-                callbacks=callbacks,
-                logger=logger or False,
-                # Not Slurm's environment: there submitit requeues jobs, and a job has one task.
-                plugins=[AtomicCheckpointIO(), LightningEnvironment()],
-                **fixed | options,
-            )
-        except (MisconfigurationException, TypeError, ValueError) as error:
-            raise InputError(f"trainer: {error}") from error
-        runner.fit(module, datamodule=data, ckpt_path=resume)
+    if refits:
+        trained = train("refit", new_module(validates=False), of_all)
+    trained.generator.cpu()
+    return replace(trained, provenance=trained.provenance | {"training": timed()})

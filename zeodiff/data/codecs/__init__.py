@@ -11,7 +11,7 @@ from zeodiff.storage.plugins import plugin
 
 
 class BaseCodec(ABC):
-    """A module of this package defines a subclass named `Codec`.
+    """A module of this package defines a subclass named `Codec`, and a plug-in registers one.
 
     All of its state is `settings` (plain data) and `arrays`, which the model file keeps.
     """
@@ -37,4 +37,4 @@ class BaseCodec(ABC):
 
 
 def codec_class(name: str) -> type[BaseCodec]:
-    return plugin(__name__, name).Codec
+    return plugin("codec", name, BaseCodec, __name__)

@@ -2,7 +2,8 @@
 
 An amount is written as chemists quote it. A T atom is a ratio to its parent (Si/Al, Al/P, Si/Ti),
 and anything else is per T atom. Any positive numbers therefore make a gel that can exist, and the
-round values that chemists favour stay ties, which the quantiles turn back into spikes.
+round values that chemists favour stay round: many routes share 150 °C, so it fills a wide range of
+quantiles, and any draw in that range decodes to exactly 150 °C.
 """
 
 from statistics import NormalDist
@@ -11,11 +12,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from zeodiff.absent import ABSENT
 from zeodiff.chemistry.gel import COMPONENTS, CONDITIONS, GEL_COLUMNS, T_ATOMS, recipe_table
 from zeodiff.data.codecs import BaseCodec
 from zeodiff.errors import InputError
 
-ABSENT = -9.0
 _INNER = np.linspace(-2.6, 2.6, 513)  # the 0.5th to the 99.5th percentile
 _LEVELS = np.r_[-6.0, _INNER, 6.0]
 _FEW_ROUTES = 8

@@ -10,10 +10,13 @@ from zeodiff.data.codecs import BaseCodec
 from zeodiff.errors import InputError
 
 _LEVELS = np.linspace(-1, 1, 1000)
+# Draws decode to between the 0.5th and the 99.5th percentile. A model's stray draws all land on
+# the edge of the scale, where the one most extreme route would otherwise answer for them.
+_OUTERMOST_LEVEL = 0.99
 
 
 class Codec(BaseCodec):
-    """With `ties="edge"` this is scikit-learn's QuantileTransformer, as in the paper.
+    """With `ties="edge"` this encodes like scikit-learn's QuantileTransformer, as the paper does.
 
     That sends a tie at either end, such as all the gels without fluoride, to the very edge.
     `ties="middle"` sends it to the middle of its range, where a small error still decodes to it.
@@ -23,6 +26,8 @@ class Codec(BaseCodec):
 
     @classmethod
     def fit(cls, routes: pd.DataFrame, **settings: Any) -> Self:
+        if settings not in ({"ties": "middle"}, {"ties": "edge"}):
+            raise InputError(f"the ratios codec takes ties, as middle or edge, but got {settings}")
         values = capped(ratios(routes))
         for name, column in zip(PARAMETERS, values.T, strict=True):
             if np.isnan(column).all():
@@ -45,7 +50,7 @@ class Codec(BaseCodec):
     def decode(self, values: np.ndarray, has_osda: bool) -> pd.DataFrame:
         columns = {}
         for name, levels, knots in zip(PARAMETERS, values.T, self.arrays["quantiles"], strict=True):
-            decoded = np.interp(levels, _LEVELS, knots)
+            decoded = np.interp(levels.clip(-_OUTERMOST_LEVEL, _OUTERMOST_LEVEL), _LEVELS, knots)
             columns[name] = np.where(decoded >= RATIO_CAPS.get(name, np.inf), np.inf, decoded)
         columns["SDA/T"] *= has_osda
         return pd.DataFrame(columns)

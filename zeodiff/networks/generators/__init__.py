@@ -20,6 +20,8 @@ class BaseGenerator(nn.Module):
 
     # Settings that training never reads, so that runs which differ only there share weights.
     sampling_settings: ClassVar[tuple[str, ...]] = ()
+    # Which of zeodiff's codecs give numbers that it can model. None stands for any.
+    codecs: ClassVar[tuple[str, ...] | None] = None
 
     def __init__(self, layout: Layout) -> None:
         super().__init__()
@@ -28,6 +30,12 @@ class BaseGenerator(nn.Module):
     @property
     def needs_graphs(self) -> bool:
         return any(getattr(part, "reads_graphs", False) for part in self.modules())
+
+    def check_settings(self) -> None:
+        """Raise `InputError` if settings that are each in range make no sense together."""
+
+    def check_size(self, systems: int) -> None:
+        """Raise `InputError` if it cannot learn this many systems. Called before any training."""
 
     def prepare(self, examples: Examples) -> None:
         """Fit what needs no gradient steps. Called once, on the CPU, before the first step."""
@@ -56,7 +64,7 @@ class BaseGenerator(nn.Module):
 
 
 def generator_class(name: str) -> Any:
-    return plugin(__name__, name).Generator
+    return plugin("generator", name, BaseGenerator, __name__)
 
 
 def masked_mean(losses: Tensor, reported: Tensor) -> Tensor:

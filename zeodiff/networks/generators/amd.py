@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor
 
 from zeodiff.networks.encoded import EncodedGenerator, split_gaps
@@ -14,10 +15,17 @@ from zeodiff.networks.layers import mlp
 class Generator(EncodedGenerator):
     """The loss is the distance to a route raised to `power`: 2 fits the mean, 1 the median."""
 
+    codecs = ("ratios",)
+
     def __init__(
-        self, layout: Layout, encoder: dict[str, Any], hidden: Sequence[int], power: float
+        self,
+        layout: Layout,
+        encoder: dict[str, Any],
+        hidden: Sequence[PositiveInt],
+        power: PositiveFloat,
     ) -> None:
-        super().__init__(layout, encoder | {"framework_blocks": ["amd"]})
+        blocks = {"framework_blocks": ["amd"]} if "framework_blocks" in encoder else {}
+        super().__init__(layout, encoder | blocks)
         self.power = power
         self.head = mlp(self.encoder.width, *hidden, len(layout.columns))
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import torch
+from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import linear, silu, softplus
 
@@ -39,14 +40,15 @@ class Generator(EncodedGenerator):
     """The layers after the encoder are Bayesian. `min_deviation` keeps ties from ruling the fit."""
 
     routes: Tensor
+    codecs = ("ratios",)
 
     def __init__(
         self,
         layout: Layout,
         encoder: dict[str, Any],
-        hidden: Sequence[int],
-        kl_weight: float,
-        min_deviation: float,
+        hidden: Sequence[PositiveInt],
+        kl_weight: NonNegativeFloat,
+        min_deviation: NonNegativeFloat,
     ) -> None:
         super().__init__(layout, encoder)
         self.kl_weight, self.min_deviation = kl_weight, min_deviation

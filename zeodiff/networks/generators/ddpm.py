@@ -4,21 +4,24 @@ The diffusion runs in units of the kind's own mean and spread, so an untrained d
 draws from a Gaussian mixture, and training has only to learn what that misses.
 """
 
-from typing import Any
+from typing import Annotated, Any
 
 import torch
+from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
+from zeodiff.absent import ABSENT
 from zeodiff.networks.default_model.gel_modes import GelModes, cluster, mean_distances, sums
 from zeodiff.networks.default_model.kind_prior import KindPrior
 from zeodiff.networks.default_model.route_weights import route_shares
+from zeodiff.networks.default_model.system_regression import check_system_count
 from zeodiff.networks.denoisers import build_denoiser
-from zeodiff.networks.diffusion import Diffusion, guided
-from zeodiff.networks.encoders import SystemEncoder
+from zeodiff.networks.diffusion import Diffusion, Guidance, StepCount, check_guidance, guided
+from zeodiff.networks.encoders import build_encoder
 from zeodiff.networks.examples import Condition, Examples, Layout
 from zeodiff.networks.generators import BaseGenerator, masked_mean
+from zeodiff.networks.layers import DropShare
 
-ABSENT = -9.0  # as the gel codec writes a component that is not there
 _LARGEST_DEVIATION = 4.0
 _VALIDATION_STEPS = 10
 
@@ -32,6 +35,7 @@ def _filled_ranks(examples: Examples, system: Tensor) -> Tensor:
 
 class Generator(BaseGenerator):
     sampling_settings = ("w", "steps")
+    codecs = ("gel",)
     route_mode: Tensor
 
     def __init__(
@@ -40,12 +44,12 @@ class Generator(BaseGenerator):
         encoder: dict[str, Any],
         denoiser: dict[str, Any],
         prior: dict[str, Any],
-        routes_per_mode: int,
-        w: float,
-        p_uncond: float,
-        p_reveal: float,
-        steps: int,
-        timesteps: int,
+        routes_per_mode: PositiveInt,
+        w: Guidance,
+        p_uncond: DropShare,
+        p_reveal: Annotated[float, Field(ge=0, le=1)],
+        steps: StepCount,
+        timesteps: StepCount,
         schedule: str,
     ) -> None:
         super().__init__(layout)
@@ -54,12 +58,18 @@ class Generator(BaseGenerator):
         self.p_uncond, self.p_reveal = p_uncond, p_reveal
         self.process = Diffusion(timesteps, schedule)
         self.modes, self.prior = GelModes(columns), KindPrior(columns, **prior)
-        self.encoder = SystemEncoder(layout, **encoder)
+        self.encoder = build_encoder(layout, encoder)
         self.null_token = nn.Parameter(torch.zeros(1, self.encoder.width))
         self.denoiser = build_denoiser(
             columns=columns, context=self.encoder.width + 4 * columns, **denoiser
         )
         self.register_buffer("route_mode", torch.empty(0), persistent=False)
+
+    def check_settings(self) -> None:
+        check_guidance(self.w, self.p_uncond)
+
+    def check_size(self, systems: int) -> None:
+        check_system_count(systems)
 
     def _add(self, examples: Examples) -> tuple[Tensor, Tensor, Tensor]:
         """Make modes and kinds of new routes. Returns their ranks, new modes and shares."""

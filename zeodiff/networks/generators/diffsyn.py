@@ -7,26 +7,35 @@ import torch
 from torch import Tensor, nn
 
 from zeodiff.networks.denoisers import build_denoiser
-from zeodiff.networks.diffusion import Denoise, Diffusion, guided
-from zeodiff.networks.encoders import SystemEncoder
+from zeodiff.networks.diffusion import (
+    Denoise,
+    Diffusion,
+    Guidance,
+    StepCount,
+    check_guidance,
+    guided,
+)
+from zeodiff.networks.encoders import build_encoder
 from zeodiff.networks.examples import Condition, Examples, Layout
 from zeodiff.networks.generators import BaseGenerator, masked_mean
+from zeodiff.networks.layers import DropShare
 
 _VALIDATION_STEPS = 12
 
 
 class Generator(BaseGenerator):
     sampling_settings = ("w", "steps")
+    codecs = ("ratios",)
 
     def __init__(
         self,
         layout: Layout,
         encoder: dict[str, Any],
         denoiser: dict[str, Any],
-        w: float,
-        p_uncond: float,
-        steps: int,
-        timesteps: int,
+        w: Guidance,
+        p_uncond: DropShare,
+        steps: StepCount,
+        timesteps: StepCount,
         schedule: str,
         predicts: str,
     ) -> None:
@@ -35,11 +44,14 @@ class Generator(BaseGenerator):
             raise ValueError(f"predicts is {predicts!r}; choose noise or velocity")
         self.w, self.p_uncond, self.steps, self.predicts = w, p_uncond, steps, predicts
         self.process = Diffusion(timesteps, schedule)
-        self.encoder = SystemEncoder(layout, **encoder)
+        self.encoder = build_encoder(layout, encoder)
         self.null_token = nn.Parameter(torch.zeros(1, self.encoder.width))
         self.denoiser = build_denoiser(
             columns=len(layout.columns), context=self.encoder.width, **denoiser
         )
+
+    def check_settings(self) -> None:
+        check_guidance(self.w, self.p_uncond)
 
     def prepare(self, examples: Examples) -> None:
         self.encoder.prepare(examples.condition)

@@ -1,10 +1,11 @@
 """Training routes, weighted by the leaves of extra trees that they share with the query."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import torch
+from pydantic import Field, PositiveInt
 from torch import Tensor
 
 from zeodiff.networks.examples import Condition, Examples, Layout
@@ -25,9 +26,9 @@ class Generator(Resampler):
         layout: Layout,
         encoder: dict[str, Any],
         blocks: Sequence[str],
-        trees: int,
-        systems_a_leaf: int,
-        feature_share: float,
+        trees: PositiveInt,
+        systems_a_leaf: PositiveInt,
+        feature_share: Annotated[float, Field(gt=0, le=1)],
     ) -> None:
         super().__init__(layout)
         self.blocks, self.trees = list(blocks), trees

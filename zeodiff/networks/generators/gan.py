@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor
 from torch.func import functional_call
 from torch.nn.functional import softplus
@@ -19,13 +20,15 @@ class Generator(EncodedGenerator):
     The encoder learns with the critic.
     """
 
+    codecs = ("ratios",)
+
     def __init__(
         self,
         layout: Layout,
         encoder: dict[str, Any],
-        hidden: Sequence[int],
-        instance_noise: float,
-        r1_weight: float,
+        hidden: Sequence[PositiveInt],
+        instance_noise: NonNegativeFloat,
+        r1_weight: NonNegativeFloat,
     ) -> None:
         super().__init__(layout, encoder)
         self.instance_noise, self.r1_weight = instance_noise, r1_weight

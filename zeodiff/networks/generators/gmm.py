@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor
 from torch.distributions import MultivariateNormal
 
+from zeodiff.errors import InputError
 from zeodiff.networks.encoded import normal
 from zeodiff.networks.examples import Condition, Examples, Layout
 from zeodiff.networks.generators import BaseGenerator
@@ -24,18 +26,19 @@ class Generator(BaseGenerator):
     weights: Tensor
     means: Tensor
     covariances: Tensor
+    codecs = ("ratios",)
 
     def __init__(
         self,
         layout: Layout,
         encoder: dict[str, Any],
         blocks: Sequence[str],
-        directions: int,
-        ridge: float,
-        blur: float,
-        components: int,
-        reg_covar: float,
-        points: int,
+        directions: PositiveInt,
+        ridge: NonNegativeFloat,
+        blur: NonNegativeFloat,
+        components: PositiveInt,
+        reg_covar: NonNegativeFloat,
+        points: PositiveInt,
     ) -> None:
         super().__init__(layout)
         self.blocks, self.directions, self.ridge = list(blocks), directions, ridge
@@ -47,6 +50,10 @@ class Generator(BaseGenerator):
 
     def _descriptors(self, condition: Condition) -> Tensor:
         return torch.cat([condition.block(name) for name in self.blocks], dim=1)
+
+    def check_settings(self) -> None:
+        if self.components > self.points:
+            raise InputError(f"{self.components} components need more than {self.points} points")
 
     def prepare(self, examples: Examples) -> None:
         from sklearn.linear_model import Ridge  # drawing doesn't need scikit-learn

@@ -10,6 +10,8 @@ from zeodiff.networks.generators import BaseGenerator
 
 
 class Generator(BaseGenerator):
+    codecs = ("ratios",)
+
     def __init__(self, layout: Layout, encoder: dict[str, Any]) -> None:
         super().__init__(layout)
 

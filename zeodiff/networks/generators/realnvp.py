@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor, nn
 from zuko.flows import RealNVP
 
@@ -14,13 +15,15 @@ from zeodiff.networks.examples import Condition, Examples, Layout
 class Generator(EncodedGenerator):
     """A flow cannot leave a value out. So a gap holds noise, and the context says where it is."""
 
+    codecs = ("ratios",)
+
     def __init__(
         self,
         layout: Layout,
         encoder: dict[str, Any],
-        hidden: Sequence[int],
-        couplings: int,
-        dequantisation: float,
+        hidden: Sequence[PositiveInt],
+        couplings: PositiveInt,
+        dequantisation: NonNegativeFloat,
     ) -> None:
         super().__init__(layout, encoder)
         self.dequantisation = dequantisation

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor
 
 from zeodiff.networks.encoded import EncodedGenerator, normal, split_gaps
@@ -12,13 +13,15 @@ from zeodiff.networks.layers import mlp
 
 
 class Generator(EncodedGenerator):
+    codecs = ("ratios",)
+
     def __init__(
         self,
         layout: Layout,
         encoder: dict[str, Any],
-        hidden: Sequence[int],
-        latent: int,
-        kl_weight: float,
+        hidden: Sequence[PositiveInt],
+        latent: PositiveInt,
+        kl_weight: NonNegativeFloat,
     ) -> None:
         super().__init__(layout, encoder)
         self.latent, self.kl_weight = latent, kl_weight

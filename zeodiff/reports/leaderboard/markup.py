@@ -1,8 +1,7 @@
 """Tables as Markdown and as LaTeX. A model's name is the user's text, and stays text."""
 
-import re
-
 from zeodiff.reports.leaderboard.sections import Section
+from zeodiff.reports.markdown import markdown_table
 
 _LATEX = str.maketrans(
     {
@@ -30,11 +29,8 @@ def _rows(section: Section) -> list[list[str]]:
 def markdown(sections: list[Section]) -> str:
     blocks = []
     for section in sections:
-        header, *body = _rows(section)
-        rule = ["---", *["--:"] * (len(header) - 1)]
-        rows = [[re.sub(r"([\\`*_<>|&~$\[\]])", r"\\\1", name), *cells] for name, *cells in body]
-        lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
-        blocks += [f"### {section.title}", "\n".join(lines), section.note]
+        table = markdown_table(section.cells.reset_index())
+        blocks += [f"### {section.title}", table, section.note]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

@@ -61,7 +61,7 @@ def _of_split(split: str, rows: pd.DataFrame, clock: str) -> list[Section]:
     )
     headline = {
         **intervals({"energy": "energy ↓"}),
-        "less the best's": gaps.where(energy["model"] != energy["best"], "best"),
+        "difference from the best": gaps.where(energy["model"] != energy["best"], "best"),
         **intervals(_HEADLINE),
         f"training, {unit}": energy[f"training_{seconds}"].map(lambda s: rounded(s, 2)),
         f"1,000 draws, {unit}": energy[f"{seconds}_per_1000_draws"].map(lambda s: rounded(s, 2)),

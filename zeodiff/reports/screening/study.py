@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from zeodiff.reports.markdown import markdown_table
 from zeodiff.reports.screening import published
 from zeodiff.reports.screening.classifier_figures import classifier_figures
 from zeodiff.reports.screening.map_figures import map_figures
@@ -42,7 +43,9 @@ def write_study(study: Study, settings: FitSettings, out: Path) -> str:
         "Known frameworks that were never trained on": tables["left_out"],
     }
     text = "\n".join(
-        f"## {title}\n\n{_markdown(table)}\n" for title, table in sections.items() if len(table)
+        f"## {title}\n\n{markdown_table(table)}\n"
+        for title, table in sections.items()
+        if len(table)
     )
     write_text(out / "summary.md", text)
     return text
@@ -81,14 +84,3 @@ def _classifiers(classifiers: pd.DataFrame) -> pd.DataFrame:
 
 def _spread(table: pd.DataFrame) -> pd.DataFrame:
     return table.agg(["mean", "std", "min", "max"]).T.assign(n=len(table)).reset_index(names="of")
-
-
-def _markdown(table: pd.DataFrame) -> str:
-    def cell(value: Any) -> str:
-        if pd.isna(value):
-            return ""
-        text = f"{value:.3f}" if isinstance(value, float) else str(value)
-        return text.replace("|", r"\|").replace("<", "&lt;")
-
-    rows = [table.columns, ["---"] * table.shape[1], *table.itertuples(index=False)]
-    return "\n".join(f"| {' | '.join(map(cell, row))} |" for row in rows)

@@ -1,0 +1,41 @@
+"""A run's routes: read and split as its config says, and written down."""
+
+import copy
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from zeodiff.data.routes import as_sheet
+from zeodiff.data.splits import validation_rows
+from zeodiff.errors import InputError
+from zeodiff.storage.cache import file_sha256
+from zeodiff.storage.datasets import ZEOSYN, data_path
+from zeodiff.tables import write_table
+from zeodiff.training.datamodule import RouteData
+
+
+@lru_cache(maxsize=3)
+def _read(checksums: tuple[str, ...], **settings: Any) -> RouteData:
+    """For a sweep's next job, since reading takes longer than some models' training."""
+    return RouteData.from_files(**settings)
+
+
+def routes_for(config: dict[str, Any]) -> RouteData:
+    if config["score_on"] not in ("test", "validation"):
+        raise InputError(f"score_on is {config['score_on']!r}; choose test or validation")
+    files = config["data"]["path"] or data_path(ZEOSYN), config["data"]["test_path"]
+    checksums = tuple(file_sha256(file) for file in files if file and Path(file).is_file())
+    data = copy.copy(_read(checksums, **config["data"]))  # a Trainer attaches itself to its copy
+    if config["score_on"] == "test":
+        return data
+    # Nested, so that neither early stopping nor a refit sees the systems that get scored.
+    held = validation_rows(data.train, "systems", data.seed)
+    source = data.source | {"split": f"{data.source['split']}-validation"}
+    validation = config["data"]["validation"]
+    return RouteData(data.train[~held], data.train[held], validation, data.seed, source)
+
+
+def write_split(data: RouteData, folder: Path) -> None:
+    write_table(as_sheet(data.train).assign(validation=data.validating), folder / "train.csv")
+    write_table(as_sheet(data.test), folder / "test.csv")
+    write_table(data.test[["framework", "osda"]].drop_duplicates(), folder / "queries.csv")

@@ -1,0 +1,61 @@
+"""Which checkpoint each stage of a fit carries on from."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from zeodiff.errors import InputError
+from zeodiff.networks.generators import generator_class
+from zeodiff.training.checkpoints import checkpoint_files, read_checkpoint
+from zeodiff.training.clock import time_in
+from zeodiff.training.datamodule import RouteData, routes_digest
+from zeodiff.training.module import GeneratorModule
+from zeodiff.training.weights import EXTRA_STATE
+
+# These say when to stop or how to score, so a checkpoint's steps hold whatever their values.
+_FREE_TO_CHANGE = (
+    *("model.name", "scheduler.T_max"),
+    *("model.training.max_steps", "model.training.patience", "model.training.refit"),
+)
+
+
+@dataclass(frozen=True)
+class Resume:
+    path: Path
+    searching: bool  # it is of the stage that holds routes out for validation
+    spent: dict[str, float]  # `seconds` and `cpu_seconds`, of its own stage
+    search: dict[str, Any]  # what the search before it found, if that still holds
+
+
+def find_checkpoints(places: list[Path], module: GeneratorModule, data: RouteData) -> list[Resume]:
+    """The checkpoints in these files and folders, each checked against `module`'s settings."""
+    return [_resume(path, module, data) for place in places for path in checkpoint_files(place)]
+
+
+def _resume(path: Path, module: GeneratorModule, data: RouteData) -> Resume:
+    checkpoint = read_checkpoint(path)
+    state = checkpoint.get("state_dict", {}) if isinstance(checkpoint, dict) else {}
+    if "best_step" not in state or "optimizer_states" not in checkpoint:
+        raise InputError(f"{path} is not a full checkpoint of a zeodiff generator")
+    if EXTRA_STATE not in state:  # by 0.2.0, which kept one clock for all stages beside it
+        clock, searching = path.with_name(".clock"), bool(state["best_step"] > 0)
+        counts = clock.exists() and not (searching and path.with_name("refit.ckpt").exists())
+        return Resume(path, searching, json.loads(clock.read_bytes()) if counts else {}, {})
+
+    then, now = (
+        pd.json_normalize(json.loads(json.dumps(settings))).to_dict("records")[0]
+        for settings in (checkpoint["hyper_parameters"], dict(module.hparams))
+    )
+    changed = {str(key) for key in {*then, *now} if then.get(key) != now.get(key)}
+    sampling = generator_class(now["model.generator"]).sampling_settings
+    changed -= {f"model.{name}" for name in sampling} | {"draws"}
+    if fixed := sorted(changed - set(_FREE_TO_CHANGE), key=lambda k: (k != "model.generator", k)):
+        key = fixed[0]
+        raise InputError(f"{path} was trained with {key}={then.get(key)}, not {now.get(key)}")
+    extra = state[EXTRA_STATE]
+    searching = extra["routes_digest"] != routes_digest(data.train)
+    search = {} if changed else extra["provenance"].get("training", {})
+    return Resume(path, searching, time_in(checkpoint), search)
