@@ -77,7 +77,7 @@ def test_a_sweep_through_submitit(command, quick, tmp_path, capfd):
 
 def test_two_processes_train_one_model(quick):
     ddp = ["trainer=ddp", "trainer.accelerator=cpu", "trainer.devices=2", "logger=wandb"]
-    run = train(load_config("train", *quick, *ddp))
+    run = train(load_config("train", *quick, *ddp)).folder
     scores = pd.read_csv(run / "scores_by_system.csv").fillna({"osda": ""})
     assert list(system_names(scores)) == sorted(set(system_names(read_split(run)[1])))
     # The null token starts at zero, so this is what the two processes learnt.

@@ -27,7 +27,7 @@ def _start_wandb(settings: dict[str, Any], folder: Path, **about: Any) -> Any:
             entity=settings["entity"],
             group=settings["group"],
             name=folder.name,
-            dir=folder,
+            dir=str(folder),  # wandb 0.19.0 takes no Path
             mode=mode,
             settings=wandb.Settings(silent=not settings["online"], console="off"),
             **about,

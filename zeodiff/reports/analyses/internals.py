@@ -78,7 +78,7 @@ def latent_space(study: Study, subject: str) -> Finding:
     run = study.runs[0]
     encoder = getattr(run.model.generator, "encoder", None)
     if not isinstance(encoder, SystemEncoder):
-        raise Unavailable(f"{study.model} has no encoder")
+        raise Unavailable(f"{study.model} has no encoder with a part for the {subject} alone")
     routes = study.published[study.published[subject] != ""]
     systems = routes.drop_duplicates(subject)
     if len(systems) < 3:
