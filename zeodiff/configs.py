@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import hydra
-from hydra.core.config_search_path import ConfigSearchPath
+from hydra.core.config_search_path import ConfigSearchPath, SearchPathQuery
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.types import Quote, QuotedString
@@ -52,8 +52,9 @@ def composing(config_dir: str | Path | None = None) -> Iterator[None]:
         with hydra.initialize_config_dir(CONFIG_DIR, version_base="1.3"):
             if config_dir:
                 loader: Any = GlobalHydra.instance().config_loader()
-                loader.get_search_path().append("user", f"file://{Path(config_dir).resolve()}")
-                loader.repository.initialize_sources(loader.get_search_path())
+                places, before = loader.get_search_path(), SearchPathQuery(provider="schema")
+                places.prepend("user", f"file://{Path(config_dir).resolve()}", anchor=before)
+                loader.repository.initialize_sources(places)
             yield
     finally:
         GlobalHydra.instance().hydra = outer

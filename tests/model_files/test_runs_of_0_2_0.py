@@ -66,7 +66,11 @@ def test_a_checkpoint_resumes_to_the_weights_that_0_2_0_reached(
     torch.testing.assert_close(*map(dict, weights), atol=1e-4, rtol=0)
 
 
-def test_a_checkpoint_is_refused_for_another_split():
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [({"data": {"seed": 1}}, "other routes"), ({"model": {"p_uncond": 0.5}}, "p_uncond=0.1")],
+)
+def test_a_checkpoint_is_refused_for_another_run(settings, cause):
     config = OmegaConf.load("unfinished/config.yaml")
-    with pytest.raises(InputError, match="other routes"):
-        zeodiff.train(config, ckpt_path="unfinished", run_dir="new", data={"seed": 1})
+    with pytest.raises(InputError, match=cause):
+        zeodiff.train(config, ckpt_path="unfinished", run_dir="new", **settings)

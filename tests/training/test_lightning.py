@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 import torch
 from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.callbacks import ModelCheckpoint
 
 import zeodiff
 from tests.structures import framework_atoms
@@ -114,6 +115,17 @@ def test_a_plain_trainer_gives_the_commands_weights_and_resumes_to_them(run, dat
     trainer.fit(module, data, ckpt_path=stopped.checkpoint_callback.best_model_path)
     command = run("model.training.refit=false", "model.training.patience=9", model="ddpm")
     assert draws(module.recipe_model()).equals(draws(command.model))
+
+
+def test_a_checkpoint_inside_an_epoch_goes_on_with_the_next_batch(data):
+    class Rows(Callback):
+        def on_train_batch_start(self, trainer, module, batch, index):
+            seen.append(batch.row.tolist())
+
+    seen, each_step = [], ModelCheckpoint("each", "{step}", every_n_train_steps=1, save_top_k=-1)
+    Trainer(callbacks=[Rows(), each_step], **QUIET).fit(module_of("vae"), data)
+    Trainer(callbacks=Rows(), **QUIET).fit(module_of("vae"), data, ckpt_path="each/step=2.ckpt")
+    assert seen[8:] == seen[2:8]
 
 
 def test_a_loaded_module_trains_on_and_refuses_systems_that_it_learnt(data, sheet):

@@ -58,7 +58,7 @@ def test_an_outside_model_and_encoder_sweep_sample_and_join_the_leaderboard(
     zeodiff.train("model=random", *(word for word in quick if "model." not in word))
     table = leaderboard(load_config("leaderboard", f"runs_dir={tmp_path}/runs", "logger=none"))
     energies = table[table["score"] == "energy"].set_index("model")["mean"]
-    assert set(energies.index) == {"gaussian", "gaussian + joint", "vae", "vae + joint", "random"}
+    assert set(energies.index) == {"gaussian", "gaussian + joint", "random"}
     assert energies["gaussian + joint"] < 0.8 * energies["random"]
 
     (model,) = tmp_path.glob("runs/gaussian-joint-*/model.safetensors")

@@ -2,8 +2,10 @@ import json
 import os
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import product
 from pathlib import Path
+from threading import Thread
 from types import SimpleNamespace
 
 import pandas as pd
@@ -11,6 +13,7 @@ import pytest
 import yaml
 from hydra import compose, initialize_config_dir
 from hydra.types import RunMode
+from pytorch_lightning import Trainer
 
 from tests.toy_routes import QUICK, same_weights, write_sheet
 from tests.wandb_files import offline_runs
@@ -94,6 +97,7 @@ def test_processes_share_out_batches_and_validation_systems(sheet):
 
     def share(rank, processes):
         data.trainer = SimpleNamespace(current_epoch=0, global_rank=rank, world_size=processes)
+        data.trainer.fit_loop = Trainer(logger=False).fit_loop
         data.trainer.lightning_module = SimpleNamespace(
             generator=SimpleNamespace(needs_graphs=False)
         )
@@ -223,3 +227,25 @@ def test_the_slurm_launcher_asks_for_one_gpu_and_requeues():
     assert launcher._target_.endswith("SlurmLauncher")
     assert (launcher.gpus_per_node, launcher.tasks_per_node) == (1, 1)
     assert launcher.max_num_timeout > 0
+
+
+def test_offline_wandb_calls_no_server(tmp_path):
+    calls = []
+
+    class Server(BaseHTTPRequestHandler):
+        def do_POST(self):
+            calls.append(self.path)
+            self.send_error(400)
+
+    script = (
+        "import pathlib, pandas; from zeodiff.configs import load_config, plain\n"
+        "from zeodiff.experiments.tracking import log_table\n"
+        "logger = plain(load_config('leaderboard').logger)\n"
+        "log_table(logger, pathlib.Path.cwd(), pandas.DataFrame({'energy': [0.5]}))"
+    )
+    with HTTPServer(("127.0.0.1", 0), Server) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        local = os.environ | {"WANDB_BASE_URL": f"http://127.0.0.1:{server.server_port}"}
+        subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=local, timeout=300)
+        server.shutdown()
+    assert (calls, [run.exit_code for run in offline_runs(tmp_path)]) == ([], [0])

@@ -27,7 +27,7 @@ def _start_wandb(settings: dict[str, Any], folder: Path, **about: Any) -> Any:
             entity=settings["entity"],
             group=settings["group"],
             name=folder.name,
-            dir=str(folder),  # wandb 0.19.0 takes no Path
+            dir=str(folder),
             mode=mode,
             settings=wandb.Settings(silent=not settings["online"], console="off"),
             **about,

@@ -148,7 +148,9 @@ class RouteData(LightningDataModule):
         weights = self._weights.double().numpy()
         shape = (self._steps_an_epoch, max(self._batch_size, processes))
         rows = torch.tensor(rng.choice(len(weights), shape, p=weights / weights.sum()))
-        return map(self._examples.take, rows[:, rank::processes])
+        # A resumed Trainer asks for the rest of its checkpoint's epoch, even if none is left.
+        served = self.trainer.fit_loop.epoch_loop.batch_progress.current.ready
+        return map(self._examples.take, rows[served:, rank::processes])
 
     def val_dataloader(self) -> Batches | list[Batches]:
         """One batch: this process's share of the validation systems, each with its ranks."""

@@ -154,6 +154,9 @@ class GeneratorModule(DrawingModule):
     def on_train_epoch_start(self) -> None:
         stream = np.random.SeedSequence([self.seed, self.current_epoch, self.global_rank])
         torch.manual_seed(int(stream.generate_state(1)[0]))
+
+    def on_train_start(self) -> None:
+        self.on_train_epoch_start()  # which Lightning skips for the epoch that it resumes in
         self._pairs = list(self.average.parameters()), list(self.generator.parameters())
         self.steps = self.global_step if self.has_weights else 0
 

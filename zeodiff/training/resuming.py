@@ -6,7 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from omegaconf import OmegaConf
 
+from zeodiff.configs import plain
+from zeodiff.data.routes import read_routes
+from zeodiff.data.splits import system_names
 from zeodiff.errors import InputError
 from zeodiff.networks.generators import generator_class
 from zeodiff.training.checkpoints import checkpoint_files, read_checkpoint
@@ -40,14 +44,36 @@ def _resume(path: Path, module: GeneratorModule, data: RouteData) -> Resume:
     state = checkpoint.get("state_dict", {}) if isinstance(checkpoint, dict) else {}
     if "best_step" not in state or "optimizer_states" not in checkpoint:
         raise InputError(f"{path} is not a full checkpoint of a zeodiff generator")
-    if EXTRA_STATE not in state:  # by 0.2.0, which kept one clock for all stages beside it
-        clock, searching = path.with_name(".clock"), bool(state["best_step"] > 0)
-        counts = clock.exists() and not (searching and path.with_name("refit.ckpt").exists())
-        return Resume(path, searching, json.loads(clock.read_bytes()) if counts else {}, {})
+    if EXTRA_STATE not in state:
+        return _resume_of_0_2_0(path, bool(state["best_step"] > 0), module, data)
+    extra, changed = state[EXTRA_STATE], _changes(path, checkpoint["hyper_parameters"], module)
+    searching = extra["routes_digest"] != routes_digest(data.train)
+    search = {} if changed else extra["provenance"].get("training", {})
+    return Resume(path, searching, time_in(checkpoint), search)
 
+
+def _resume_of_0_2_0(
+    path: Path, searching: bool, module: GeneratorModule, data: RouteData
+) -> Resume:
+    """It holds only tensors. Its settings, routes and time are in the run's folder around it."""
+    run, clock = path.absolute().parent.parent, path.with_name(".clock")
+    if (run / "config.yaml").exists():
+        config = plain(OmegaConf.load(run / "config.yaml"))  # type: ignore[arg-type]
+        own = {key: config[key] for key in ("model", "encoder", "seed")}
+        _changes(path, dict(module.hparams) | own, module)
+        routes = read_routes(run / "split/train.csv").table
+        if sorted(system_names(routes)) != sorted(system_names(data.train)):
+            raise InputError(f"{path} was trained on other routes than this config has")
+    # One clock ran through both stages, so it counts with the later checkpoint.
+    counts = clock.exists() and not (searching and path.with_name("refit.ckpt").exists())
+    return Resume(path, searching, json.loads(clock.read_bytes()) if counts else {}, {})
+
+
+def _changes(path: Path, trained_with: dict[str, Any], module: GeneratorModule) -> set[str]:
+    """The training settings that differ. One that would have changed the steps taken is refused."""
     then, now = (
         pd.json_normalize(json.loads(json.dumps(settings))).to_dict("records")[0]
-        for settings in (checkpoint["hyper_parameters"], dict(module.hparams))
+        for settings in (trained_with, dict(module.hparams))
     )
     changed = {str(key) for key in {*then, *now} if then.get(key) != now.get(key)}
     sampling = generator_class(now["model.generator"]).sampling_settings
@@ -55,7 +81,4 @@ def _resume(path: Path, module: GeneratorModule, data: RouteData) -> Resume:
     if fixed := sorted(changed - set(_FREE_TO_CHANGE), key=lambda k: (k != "model.generator", k)):
         key = fixed[0]
         raise InputError(f"{path} was trained with {key}={then.get(key)}, not {now.get(key)}")
-    extra = state[EXTRA_STATE]
-    searching = extra["routes_digest"] != routes_digest(data.train)
-    search = {} if changed else extra["provenance"].get("training", {})
-    return Resume(path, searching, time_in(checkpoint), search)
+    return changed
