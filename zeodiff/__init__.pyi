@@ -2,6 +2,9 @@ from .chemistry.description import describe as describe
 from .chemistry.target import Target as Target
 from .chemistry.target import find_target as find_target
 from .data.syntheses import read_syntheses as read_syntheses
+from .docking.batch import dock_pairs as dock_pairs
+from .docking.dock import dock as dock
+from .docking.result import Docking as Docking
 from .errors import InputError as InputError
 from .experiments.run import Run as Run
 from .models.gel_generator import GelGenerator as GelGenerator

@@ -3,6 +3,8 @@
 `python -m zeodiff.docking.host_geometry` rebuilds the shipped geometries of the known codes.
 """
 
+from contextlib import suppress
+
 import numpy as np
 from ase import Atoms
 from scipy.optimize import minimize
@@ -30,10 +32,12 @@ def host_atoms(framework: Framework) -> Atoms:
 def relaxed_host(bare: Atoms) -> Atoms:
     """At a minimum of the SLC potential or, where that has none, with SLC's usual distances."""
     from zeodiff.screening.minimum import minimum, unpack
+    from zeodiff.screening.slc import RelaxationError
 
-    if is_interrupted(bare):
-        return relax_on_springs(_with_terminal_oxygen(reduce_cell(bare).atoms))
-    return unpack(minimum(bare)["structure"])
+    if not is_interrupted(bare):
+        with suppress(RelaxationError):
+            return unpack(minimum(bare)["structure"])
+    return relax_on_springs(_with_terminal_oxygen(reduce_cell(bare).atoms))
 
 
 def relax_on_springs(bare: Atoms) -> Atoms:

@@ -14,7 +14,6 @@ OSDA_PAIRS = "osda/synthesis-complete.xlsx"
 _GITHUB = "https://raw.githubusercontent.com"
 _ZEOLITES_AMD = f"{_GITHUB}/dskoda/Zeolites-AMD/81dca3d25c4aa2581c71d72b49f872aff0c5abe4"
 _IZA = f"{_ZEOLITES_AMD}/dsets"
-_IZA = f"{_GITHUB}/dskoda/Zeolites-AMD/81dca3d25c4aa2581c71d72b49f872aff0c5abe4/dsets"
 _RECENT_COMMIT = "2a810424d27588b26bfe163d6d1626d26c88d5aa"
 _FOLDER_URLS = {
     "zeosyn": f"{_GITHUB}/eltonpan/zeosyn_dataset/d7dae53b872dba5c174e21b5b5bd6a34a5ff8610/dataset",

@@ -1,0 +1,163 @@
+"""Quick binding energies for many frameworks and molecules: shipped, cached or computed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import joblib
+import numpy as np
+
+from zeodiff.chemistry.framework import Framework, FrameworkLike, load_framework
+from zeodiff.docking.table import COLUMNS, VERSION, shipped_energies
+from zeodiff.errors import InputError
+from zeodiff.storage.cache import Cache
+
+# Frameworks that OSDAs often give, from small cages to wide channels.
+RIVAL_PANEL = (
+    "SOD", "AST", "RUT", "MTN", "NON", "DOH", "SGT", "DDR", "LEV", "CHA", "AEI", "ERI", "AFX",
+    "LTA", "RTH", "ITE", "ITW", "STF", "FER", "TON", "MTT", "EUO", "MFI", "MEL", "MWW", "MTW",
+    "AFI", "MOR", "IFR", "CON", "BEA", "FAU",
+)  # fmt: skip
+# Rough costs, which decide whether starting worker processes pays.
+_PAIR_S, _HOST_S, _CONFORMERS_S, _WORKERS_PAY_S = 0.007, 0.2, 0.1, 8.0
+
+
+@dataclass(frozen=True, eq=False)
+class Energies:
+    """Arrays with a row for each framework and a column for each molecule. Negative binds.
+
+    Attributes
+    ----------
+    kj_mol_osda
+        For each guest at the best loading. A misfit's is positive and rough. NaN for a molecule
+        that is too large to dock.
+    loading, t_atoms
+        That many guests go into a cell of that many T atoms. A misfit's loading is 0.
+    single_kj_mol
+        For one guest alone, in its best site.
+    """
+
+    kj_mol_osda: np.ndarray
+    loading: np.ndarray
+    t_atoms: np.ndarray
+    single_kj_mol: np.ndarray
+
+    @property
+    def fits(self) -> np.ndarray:
+        return self.single_kj_mol < 0
+
+    @property
+    def kj_mol_si(self) -> np.ndarray:
+        """A misfit's is for one guest in the cell."""
+        return self.kj_mol_osda * np.maximum(self.loading, 1) / np.maximum(self.t_atoms, 1)
+
+
+def library_keys() -> tuple[str, ...]:
+    """The molecules whose energies in every known framework are shipped."""
+    return tuple(shipped_energies().keys)
+
+
+def binding_energies(
+    frameworks: Sequence[FrameworkLike],
+    osda_keys: Sequence[str],
+    workers: int | None = None,
+    progress: bool = False,
+) -> Energies:
+    """Dock every molecule in every framework, by the quick pass.
+
+    Parameters
+    ----------
+    frameworks
+        Codes, structure files or `ase.Atoms`. A structure with a known net counts as its code.
+    osda_keys
+        Molecules as `osda_key` spells them.
+    workers
+        Processes for what is neither shipped nor cached; all cores by default.
+    progress
+        Whether to show a bar for that.
+
+    Examples
+    --------
+    >>> binding_energies(["SOD"], ["C[N+](C)(C)C", "CCC[N+](CCC)(CCC)CCC"]).fits.tolist()
+    [[True, False]]
+    """
+    hosts, table = [load_framework(framework) for framework in frameworks], shipped_energies()
+    columns = np.array([table.keys.get(key, -1) for key in osda_keys], int)
+    values = np.empty((len(hosts), len(columns), len(COLUMNS)))
+    gaps: dict[int, list[int]] = {}
+    for row, host in enumerate(hosts):
+        is_shipped = (columns >= 0) & (host.code in table.codes)
+        if is_shipped.any():
+            values[row, is_shipped] = table.values[table.codes[str(host.code)], columns[is_shipped]]
+        if not is_shipped.all():
+            gaps[row] = np.flatnonzero(~is_shipped).tolist()
+    wanted = [(hosts[row], [osda_keys[column] for column in gap]) for row, gap in gaps.items()]
+    for (row, gap), found in zip(gaps.items(), _found(wanted, workers, progress), strict=True):
+        values[row, gap] = [found[osda_keys[column]] for column in gap]
+    per_osda, loading, t_atoms, single = np.moveaxis(values, -1, 0)
+    return Energies(per_osda, loading.astype(int), t_atoms.astype(int), single)
+
+
+def _found(
+    wanted: list[tuple[Framework, list[str]]], workers: int | None, progress: bool
+) -> list[dict[str, list[float]]]:
+    """For each host, its row for every key that is wanted, from the cache or computed into it."""
+    store, names = Cache("binding", VERSION), [_host_name(host) for host, _ in wanted]
+    found = {name: store.get(name) or {} for name in names}
+    missing = {
+        name: (host, sorted(new))
+        for name, (host, keys) in zip(names, wanted, strict=True)
+        if (new := set(keys) - found[name].keys())
+    }
+    if missing:
+        _compute(missing, found, store, workers, progress)
+    return [found[name] for name in names]
+
+
+def _compute(
+    missing: dict[str, tuple[Framework, list[str]]],
+    found: dict[str, dict[str, list[float]]],
+    store: Cache,
+    workers: int | None,
+    progress: bool,
+) -> None:
+    from zeodiff.docking.quick import host_for_table, prepare_guest, quick_rows
+    from zeodiff.parallel.runner import in_input_order, run_jobs
+
+    def run(task: Callable, jobs: list, seconds: float, unit: str, labels: list[str]) -> Any:
+        is_long = seconds > _WORKERS_PAY_S
+        options = {"workers": workers if is_long else 1, "progress": progress and is_long}
+        for done in in_input_order(run_jobs(task, jobs, unit=unit, **options)):  # type: ignore[arg-type]
+            if done.error:
+                kind = RuntimeError if done.fault else InputError
+                raise kind(f"{labels[done.position]}: {done.fault or done.error}")
+            yield done.result
+
+    hosts = [host for host, _ in missing.values()]
+    labels, new_hosts = [host.name for host in hosts], sum(host.code is None for host in hosts)
+    relaxed = list(run(host_for_table, hosts, new_hosts * _HOST_S, "frameworks", labels))
+    new = sorted({key for _, keys in missing.values() for key in keys} - set(library_keys()))
+    list(run(prepare_guest, new, len(new) * _CONFORMERS_S, "molecules", new))
+
+    # With few hosts, each one's molecules are dealt out, so that every worker has some.
+    pairs = sum(len(keys) for _, keys in missing.values())
+    shares = -(-2 * (workers or joblib.cpu_count()) // len(hosts))
+    parts = [
+        (name, host.name, atoms, keys[share::count])
+        for (name, (host, keys)), atoms in zip(missing.items(), relaxed, strict=True)
+        for count in [min(shares, 1 + len(keys) // 100)]
+        for share in range(count)
+    ]
+    seconds = pairs * _PAIR_S + len(hosts) * _HOST_S
+    results = run(quick_rows, [p[2:] for p in parts], seconds, "batches", [p[1] for p in parts])
+    for (name, _, _, keys), rows in zip(parts, results, strict=True):
+        found[name].update(zip(keys, rows, strict=True))
+        store.put(name, found[name])
+
+
+def _host_name(host: Framework) -> str:
+    if host.code:
+        return host.code
+    from zeodiff.chemistry.geometries import geometry_key
+
+    return geometry_key(host.atoms)

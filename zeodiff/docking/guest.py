@@ -1,0 +1,125 @@
+"""An OSDA made ready for docking: its force field, and conformers of every shape that it takes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from rdkit import Chem, rdBase
+from rdkit.Chem import rdDistGeom, rdMolDescriptors, rdMolTransforms
+from scipy.spatial.distance import cdist, pdist
+
+from zeodiff.chemistry import osda_conformers
+from zeodiff.docking.dreiding import ELEMENTS
+from zeodiff.docking.kernel.arrays import NO_CONTACTS, Field, Molecule, to_poses, to_positions
+from zeodiff.docking.kernel.search import seed_kernel, settle_each
+from zeodiff.docking.molecule import force_field, in_tree_order
+from zeodiff.docking.skeleton import skeleton
+from zeodiff.docking.stored import CONFORMER_STEP_A, store_conformers, stored_conformers
+
+MAX_CONFORMERS = 12
+_STRAIN_WINDOW_KJ_MOL, _STRAIN_PER_ROTOR_KJ_MOL = 30.0, 3.0
+_SAME_SHAPE_A = 0.03
+_UNIT = np.eye(3, dtype=np.float32)
+VACUUM = Field(np.zeros((len(ELEMENTS), 28), np.float32), np.ones(3, np.int64), _UNIT, _UNIT, _UNIT)
+
+
+@dataclass(frozen=True, eq=False)
+class Guest:
+    """`conformers` are centred poses. `free_kj_mol` is the lowest one's energy in a vacuum."""
+
+    smiles: str
+    numbers: np.ndarray
+    molecule: Molecule
+    conformers: np.ndarray
+    strains_kj_mol: np.ndarray
+    free_kj_mol: float
+
+
+def load_guest(smiles: str) -> Guest:
+    """From a canonical SMILES. Its conformers are shipped, cached or else searched for."""
+    mol = in_tree_order(Chem.AddHs(skeleton(smiles)))
+    numbers = np.array([atom.GetAtomicNum() for atom in mol.GetAtoms()])
+    if (positions := stored_conformers(smiles, numbers)) is None:
+        positions = search_conformers(smiles, mol)
+        store_conformers(smiles, numbers, positions)
+    molecule, poses = force_field(mol, positions[0]), to_poses(positions)
+    energies = settle_each(molecule, VACUUM, NO_CONTACTS, poses, True, 20, 1e-3, 0)
+    return Guest(smiles, numbers, molecule, poses, energies - energies.min(), float(energies.min()))
+
+
+def search_conformers(smiles: str, mol: Chem.Mol) -> np.ndarray:
+    """(conformers, atoms, 3). Distance geometry gives ring shapes, and flips of rotors the rest."""
+    embedded = _embedded(smiles, mol)
+    molecule, poses = force_field(mol, embedded[0]), to_poses(embedded)
+    seed_kernel(0)
+    energies = settle_each(molecule, VACUUM, NO_CONTACTS, poses, True, 600, 1e-4, 0)
+    if rotors := len(molecule.rotors):
+        lowest = poses[np.argsort(energies)[:4]]
+        settle_each(molecule, VACUUM, NO_CONTACTS, lowest, False, 40, 0.02, min(12 * rotors, 150))
+        more = np.concatenate([lowest, _stretched(mol, molecule, np.concatenate([lowest, poses]))])
+        relaxed = settle_each(molecule, VACUUM, NO_CONTACTS, more, True, 600, 1e-4, 0)
+        poses, energies = np.concatenate([poses, more]), np.concatenate([energies, relaxed])
+    positions = to_positions(poses, molecule.size)
+    positions -= positions.mean(axis=1, keepdims=True)
+    is_low = energies < energies.min() + _STRAIN_WINDOW_KJ_MOL + _STRAIN_PER_ROTOR_KJ_MOL * rotors
+    kept = _most_varied(positions[is_low][np.argsort(energies[is_low])], molecule.heavy_atoms)
+    return (kept / CONFORMER_STEP_A).round() * CONFORMER_STEP_A
+
+
+def _embedded(smiles: str, mol: Chem.Mol) -> np.ndarray:
+    """Starting geometries, with their atoms in the order of `mol`."""
+    built = skeleton(smiles)
+    rings = [ring for ring in built.GetRingInfo().AtomRings() if len(ring) > 4]
+    pliable = {i for ring in rings for i in ring if not built.GetAtomWithIdx(i).GetIsAromatic()}
+    turning = rdMolDescriptors.CalcNumRotatableBonds(built, strict=False)
+    count = min(1 + len(pliable) + 2 * turning, 24, max(3, 30_000 // built.GetNumAtoms() ** 2))
+    settings = rdDistGeom.ETKDGv3()
+    settings.randomSeed, settings.maxIterations = 1, 20
+    with rdBase.BlockLogs():
+        if "." not in Chem.MolToSmiles(built) and rdDistGeom.EmbedMultipleConfs(
+            built, count, settings
+        ):
+            built = Chem.AddHs(built, addCoords=True)
+        else:
+            built = osda_conformers.conformers(smiles)
+    ranks = [list(Chem.CanonicalRankAtoms(m, includeChirality=False)) for m in (built, mol)]
+    order = np.argsort(ranks[0])[ranks[1]]
+    return np.array([conformer.GetPositions()[order] for conformer in built.GetConformers()])
+
+
+def _stretched(mol: Chem.Mol, molecule: Molecule, poses: np.ndarray) -> np.ndarray:
+    """With each rotor anti along the longest chain: the shape for a channel, and rare by chance."""
+    steps = Chem.GetDistanceMatrix(mol)
+    chains = []
+    for j, k in molecule.rotors[:, :2].tolist():
+        ends = []
+        for here, there in ((j, k), (k, j)):
+            branches = [
+                a.GetIdx() for a in mol.GetAtomWithIdx(here).GetNeighbors() if a.GetIdx() != there
+            ]
+            ends.append(max(branches, key=lambda b: steps[here][steps[b] < steps[here]].max()))
+        chains.append((ends[0], j, k, ends[1]))
+    shaped = Chem.Mol(mol)
+    conformer = shaped.GetConformer(shaped.AddConformer(Chem.Conformer(molecule.size)))
+    results = []
+    for positions in to_positions(poses[:8], molecule.size):
+        conformer.SetPositions(np.ascontiguousarray(positions))
+        for chain in chains:
+            rdMolTransforms.SetDihedralDeg(conformer, *chain, 178.0)
+        results.append(conformer.GetPositions())
+    return to_poses(np.array(results))
+
+
+def _most_varied(positions: np.ndarray, heavy_atoms: np.ndarray) -> np.ndarray:
+    """The first, then again and again the one least like those chosen.
+
+    Sorted distances between atoms compare shapes without aligning or matching them.
+    """
+    shapes = np.array([np.sort(np.r_[0, pdist(p[heavy_atoms])]) for p in positions])
+    apart = cdist(shapes, shapes) / np.sqrt(shapes.shape[1])
+    chosen = [0]
+    while (
+        len(chosen) < MAX_CONFORMERS and (gaps := apart[chosen].min(axis=0)).max() > _SAME_SHAPE_A
+    ):
+        # Of those nearly as novel, the lowest in energy comes first.
+        chosen.append(int(np.argmax(gaps > max(0.7 * gaps.max(), _SAME_SHAPE_A))))
+    return positions[chosen]

@@ -1,0 +1,134 @@
+"""A framework made ready for guests: its field on grids, its open places and its symmetry."""
+
+import warnings
+from functools import cache, cached_property
+
+import numpy as np
+import spglib
+from ase import Atoms
+from scipy import ndimage
+from scipy.optimize import brentq
+from scipy.spatial import KDTree
+
+from zeodiff.chemistry.structure.bare import SILICON
+from zeodiff.chemistry.structure.periodic import images_within
+from zeodiff.docking import dreiding
+from zeodiff.docking.kernel.arrays import WIDTH, Field, Molecule
+from zeodiff.docking.kernel.grids import add_atoms
+from zeodiff.errors import InputError
+
+GRID_SPACING_A = 0.33
+CUTOFF_A = 9.0
+# A host gives way, so no contact is stiffer than this spring behind it, in kJ/mol/Å².
+WALL_STIFFNESS = 15.0
+MAX_CELL_A3 = 150_000  # three times the largest known framework's primitive cell
+_SITE_SPACING_A, _SITES_APART_A, _NARROWEST_SITE_A = 0.7, 1.6, 2.4
+# Relaxation lowers a framework's symmetry by small tilts, and a guest's pose survives those.
+_NEAR_SYMMETRY_A = 0.35
+
+
+class Host:
+    """`atoms` is a bare framework with Si first, used just as it is."""
+
+    def __init__(self, atoms: Atoms) -> None:
+        self.atoms = atoms
+        self.cell = self.atoms.cell.array
+        if (volume_a3 := self.atoms.cell.volume) > MAX_CELL_A3:
+            raise InputError(
+                f"the primitive cell holds {volume_a3:,.0f} Å³; "
+                f"the limit for docking is {MAX_CELL_A3:,}"
+            )
+        self.t_atoms = int((self.atoms.numbers == SILICON).sum())
+        self._shape = np.ceil(self.atoms.cell.lengths() / GRID_SPACING_A).astype(np.int64)
+        # A row takes up memory only once it is filled.
+        self._grids = np.zeros((len(dreiding.ELEMENTS), np.prod(self._shape + 2) + 1), np.float32)
+        self._filled: set[int] = set()
+        self._inverse = np.linalg.inv(self.cell)
+
+    def field(self, molecule: Molecule, repeats: tuple[int, ...] = (1, 1, 1)) -> Field:
+        """The field for this molecule's elements, in a box of so many cells along each edge."""
+        for element in set(molecule.element.tolist()) - self._filled:
+            self._grids[element, :-1] = self._spline(dreiding.ELEMENTS[element]).ravel()
+            self._filled.add(element)
+        box = self.cell * np.array(repeats)[:, None]
+        matrices = self._inverse, box, self._inverse / repeats
+        return Field(self._grids, self._shape, *(m.astype(np.float32, "C") for m in matrices))
+
+    @cached_property
+    def symmetry(self) -> tuple[np.ndarray, np.ndarray]:
+        """Rotations and shifts, for Cartesian row vectors, that nearly map the host onto itself."""
+        silicons = self.atoms[: self.t_atoms]
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # about how spglib reports failure
+            found = spglib.get_symmetry(
+                (self.cell, silicons.get_scaled_positions(), silicons.numbers), _NEAR_SYMMETRY_A
+            )
+        if found is None:
+            return np.eye(3)[None], np.zeros((1, 3))
+        maps = self._inverse @ found["rotations"].transpose(0, 2, 1) @ self.cell
+        return maps, found["translations"] @ self.cell
+
+    @cached_property
+    def sites(self) -> tuple[np.ndarray, np.ndarray]:
+        """Open places that symmetry tells apart, widest first, and their distance from any atom."""
+        counts = np.ceil(self.atoms.cell.lengths() / _SITE_SPACING_A).astype(int)
+        points = (np.indices(counts).reshape(3, -1).T / counts) @ self.cell
+        clearances = self._periodic_tree(self.atoms.positions, 12.0)[0].query(points)[0]
+        order = np.argsort(-clearances.round(3), kind="stable")
+        order = order[: max(1, int((clearances > _NARROWEST_SITE_A).sum()))]
+        points, clearances = points[order], clearances[order]
+        tree, owners = self._periodic_tree(points, _SITES_APART_A)
+        maps, shifts = self.symmetry
+        is_covered, chosen = np.zeros(len(points), bool), []
+        for index in range(len(points)):
+            if not is_covered[index]:
+                chosen.append(index)
+                twins = (points[index] @ maps + shifts) @ self._inverse % 1 @ self.cell
+                near = np.concatenate(tree.query_ball_point(twins, _SITES_APART_A)).astype(int)
+                is_covered[owners[near]] = True
+        return points[chosen].astype(np.float32), clearances[chosen]
+
+    def _periodic_tree(self, positions: np.ndarray, margin_a: float) -> tuple[KDTree, np.ndarray]:
+        fractions = positions @ self._inverse % 1
+        owners, cells = images_within(fractions, self.cell, margin_a)
+        return KDTree((fractions[owners] + cells) @ self.cell), owners
+
+    def _spline(self, element: str) -> np.ndarray:
+        na, nb, nc = self._shape
+        values = np.zeros((na, nb, nc + WIDTH), np.float32)
+        steps = (self.cell / self._shape[:, None]).astype(np.float32)
+        spans = tuple(CUTOFF_A * np.linalg.norm(self._inverse, axis=0) * self._shape)
+        places = (self.atoms.get_scaled_positions() * self._shape - 0.5).astype(np.float32)
+        for symbol in ("Si", "O"):
+            mine = places[self.atoms.symbols == symbol]
+            add_atoms(values, steps, mine, spans, tuple(np.float32(wall(element, symbol))))
+        grid = values[:, :, :nc] + np.float32(self.distant_energy(element))
+        for spare in range(nc, nc + WIDTH):
+            grid[:, :, spare % nc] += values[:, :, spare]
+        spline = ndimage.spline_filter(grid, order=2, output=np.float32, mode="grid-wrap")
+        return np.pad(spline, 1, mode="wrap")
+
+    def distant_energy(self, element: str) -> float:
+        """What the cutoff and its shift take from one atom, were the host a uniform solid."""
+        energy = 0.0
+        for symbol, count in self.atoms.symbols.formula.count().items():
+            depth, contact_a = dreiding.well(element, symbol)
+            energy -= 16 * np.pi / 3 * count * depth * contact_a**6 / CUTOFF_A**3
+        return energy / self.atoms.cell.volume
+
+
+@cache
+def wall(element: str, host_element: str) -> dreiding.Wall:
+    """The parabola takes over where Lennard-Jones becomes as stiff as the host."""
+    depth, r0 = dreiding.well(element, host_element)
+
+    def excess_curvature(r: float) -> float:
+        return depth * (156 * (r0 / r) ** 12 - 84 * (r0 / r) ** 6) / r**2 - WALL_STIFFNESS
+
+    soft_a = brentq(excess_curvature, 0.3 * r0, 1.1 * r0)
+    slope = 12 * depth * ((r0 / soft_a) ** 6 - (r0 / soft_a) ** 12) / soft_a
+    return dreiding.Wall(depth, r0, soft_a, slope, WALL_STIFFNESS, CUTOFF_A)
+
+
+def cell_shifts(cell: np.ndarray, repeats: tuple[int, ...]) -> np.ndarray:
+    return np.indices(repeats).reshape(3, -1).T @ cell

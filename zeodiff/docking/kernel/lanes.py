@@ -1,0 +1,168 @@
+"""Sixteen floats as one value in compiled code, with the usual operators.
+
+A guest has a few dozen atoms, and LLVM leaves loops that short unvectorised. This type asks for
+vector instructions outright. LLVM splits them on a processor with narrower registers.
+"""
+
+import operator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from zeodiff.docking.kernel.arrays import WIDTH
+
+_OPTIONS = {"cache": True, "fastmath": True, "error_model": "numpy", "nogil": True}
+compiled = njit(**_OPTIONS)
+# For code that allocates nothing. Counting references to its arrays would take most of its time.
+hot = njit(**_OPTIONS, _nrt=False)
+inlined = njit(**_OPTIONS, _nrt=False, forceinline=True)
+
+_FLOAT, _INDEX = ir.FloatType(), ir.IntType(32)
+_VECTOR = ir.VectorType(_FLOAT, WIDTH)
+_FAST = ("fast",)
+_LANE_NUMBERS = np.arange(WIDTH, dtype=np.float32)
+
+
+class Lanes(types.Type):
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+_LANES = Lanes()
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Lanes) -> None:
+        super().__init__(manager, kind, _VECTOR)
+
+
+def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
+    """Each argument as a vector: a number fills every lane."""
+    vectors = []
+    for value, kind in zip(values, signature.args, strict=True):
+        if kind != _LANES:
+            number = context.cast(builder, value, kind, types.float32)
+            first = builder.insert_element(_VECTOR(ir.Undefined), number, _INDEX(0))
+            value = builder.shuffle_vector(first, first, ir.VectorType(_INDEX, WIDTH)(None))
+        vectors.append(value)
+    return vectors
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
+    return builder.call(function, values, fastmath=_FAST)
+
+
+def _unary(build: Any, result: Any = _LANES) -> Any:
+    def typed(_: Any, a: Any) -> Any:
+        return result(a), lambda c, b, s, values: build(b, *_operands(c, b, s, values))
+
+    return intrinsic(typed)
+
+
+def _binary(build: Any) -> Any:
+    def typed(_: Any, a: Any, b: Any) -> Any:
+        return _LANES(a, b), lambda c, b, s, values: build(b, *_operands(c, b, s, values))
+
+    return intrinsic(typed)
+
+
+def _define(operators: tuple[Any, ...], instruction: str) -> None:
+    apply = _binary(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_FAST))
+    for symbol in operators:
+        overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if _LANES in (a, b) else None)
+
+
+_define((operator.add, operator.iadd), "fadd")
+_define((operator.sub, operator.isub), "fsub")
+_define((operator.mul,), "fmul")
+_define((operator.truediv,), "fdiv")
+
+spread = _unary(lambda builder, a: a)
+floor = _unary(lambda builder, a: _call(builder, "floor", _VECTOR, a))
+root = _unary(lambda builder, a: _call(builder, "sqrt", _VECTOR, a))
+larger = _binary(lambda builder, a, b: _call(builder, "maxnum", _VECTOR, a, b))
+smaller = _binary(lambda builder, a, b: _call(builder, "minnum", _VECTOR, a, b))
+total = _unary(lambda b, a: _call(b, "vector.reduce.fadd", _FLOAT, _FLOAT(0), a), types.float32)
+least = _unary(lambda b, a: _call(b, "vector.reduce.fmin", _FLOAT, a), types.float32)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array, index = signature.args[:2]
+    places = cgutils.unpack_tuple(builder, values[1])
+    places = [context.cast(builder, *pair, types.intp) for pair in zip(places, index, strict=True)]
+    view = context.make_array(array)(context, builder, values[0])
+    pointer = cgutils.get_item_pointer(context, builder, array, view, places)
+    return builder.bitcast(pointer, _VECTOR.as_pointer())
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """The floats from `array[index]` on. The index is a tuple, and bounds are not checked."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=4, typ=_VECTOR)
+
+    return (_LANES(array, index), build) if array.dtype == types.float32 else None
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], _address(context, builder, signature, values), align=4)
+        return context.get_dummy_value()
+
+    return (types.none(array, index, lanes), build) if array.dtype == types.float32 else None
+
+
+@intrinsic
+def triples(_: Any, table: Any, rows: Any, first: Any, columns: Any, offset: Any) -> Any:
+    """For each lane i, the three floats from `table[rows[first + i], columns[i] + offset]` on.
+
+    Sixteen short loads and a transpose are several times as fast as three gather instructions.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        floats = context.make_array(table)(context, builder, values[0])
+        row_of = context.make_array(rows)(context, builder, values[1]).data
+        length = builder.extract_value(floats.shape, 1)
+        wide, four = length.type, ir.VectorType(_FLOAT, 4)
+        places = builder.fptosi(values[3], ir.VectorType(_INDEX, WIDTH))
+        parts = []
+        for lane in range(WIDTH):
+            row = builder.load(builder.gep(row_of, [builder.add(values[2], wide(lane))]))
+            column = builder.zext(builder.extract_element(places, _INDEX(lane)), wide)
+            start = builder.add(builder.mul(builder.zext(row, wide), length), column)
+            pointer = builder.gep(floats.data, [builder.add(start, values[4])])
+            parts.append(
+                builder.load(builder.bitcast(pointer, four.as_pointer()), align=4, typ=four)
+            )
+
+        def picked(a: Any, b: Any, places: range) -> Any:
+            return builder.shuffle_vector(a, b, ir.VectorType(_INDEX, len(places))(list(places)))
+
+        while len(parts) > 2:
+            both = range(2 * parts[0].type.count)
+            parts = [picked(a, b, both) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+        result = [picked(parts[0], parts[1], range(k, 4 * WIDTH, 4)) for k in range(3)]
+        return context.make_tuple(builder, signature.return_type, result)
+
+    return types.UniTuple(_LANES, 3)(table, rows, types.intp, columns, types.intp), build
+
+
+@hot
+def counting_from(first: float) -> Any:
+    return first + load(_LANE_NUMBERS, (0,))
+
+
+@hot
+def within(block: int, first: int, end: int) -> Any:
+    """1 in the lanes of the block at `block` that lie in range(first, end), else 0."""
+    place = counting_from(block)
+    return larger(smaller(smaller(place - (first - 1), end - place), 1), 0)
