@@ -24,6 +24,7 @@ from zeodiff.planning.weigh_out.basicity import (
 _ALKALI_SHY = ["Ti", "Sn"]
 _LEAST_RESTORED_OH_PER_T = 0.1
 _GREATEST_RESCALING = 4
+_STRONGLY_BASIC_OH_PER_T = 0.6
 
 
 def _shuns_alkali(gels: pd.DataFrame) -> pd.Series:
@@ -102,6 +103,23 @@ class NetHydroxide(Check):
 
     def fails(self, gels: pd.DataFrame, brief: Brief) -> pd.Series:
         return pd.Series(brief.bounds_hydroxide & ~brief.admits(gels), gels.index)
+
+
+class NoOverdosedBase(Check):
+    """A drawn OH far below the net one is the mark of papers that used a salt or an acid."""
+
+    fault = (
+        "Published gels like this one often had some of their OSDA or alkali as a salt, so it may "
+        "be more basic than they were."
+    )
+    remedy = "Check the precedents."
+
+    def fails(self, gels: pd.DataFrame, brief: Brief) -> pd.Series:
+        net, drawn, osda = brief.basicity(gels)["net_oh"], gels["OH"], gels["SDA"]
+        # ZeoSyn often leaves the alkali out of OH, so that alone is no sign of a salt.
+        counts_osda_alone = (drawn - osda).abs() <= 0.1 * osda
+        is_low = (net > _STRONGLY_BASIC_OH_PER_T) & (drawn > 0) & (drawn < net / 1.5)
+        return is_low & (osda > 0) & ~counts_osda_alone & (gels["F"] == 0) & ~is_phosphate(gels)
 
 
 class AlkaliFreeTiAndSn(Check):

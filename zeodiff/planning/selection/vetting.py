@@ -20,6 +20,7 @@ CHECKS: tuple[Check, ...] = (
     base_checks.AlkaliFreeTiAndSn(),
     base_checks.Mineraliser(),
     base_checks.NetHydroxide(),
+    base_checks.NoOverdosedBase(),
     base_checks.NeutralisedPhosphate(),
 )
 # The few gels that pass a check which fewer than this share do are the generator's flukes.

@@ -63,18 +63,8 @@ def _amine(gel: pd.Series, found: Balance) -> float:
 def doubts(gel: pd.Series, found: Balance, net_oh: float) -> Iterator[Caution]:
     if "water" in found.evaporate_g and gel["H2O"] < _NEARLY_DRY_H2O_PER_T:
         yield note("This gel is nearly dry: expect to need a vacuum or a freeze-dryer.")
-    if is_phosphate(gel):
-        return
-    if not has_mineraliser(net_oh, _amine(gel, found), gel["F"]):
+    if not is_phosphate(gel) and not has_mineraliser(net_oh, _amine(gel, found), gel["F"]):
         yield warning(NO_MINERALISER)
-    # ZeoSyn often leaves the alkali out of OH, so that alone is no sign of a salt.
-    counts_osda_alone = abs(gel["OH"] - gel["SDA"]) <= 0.1 * gel["SDA"]
-    is_low = gel["SDA"] > 0 and net_oh > 0.6 and 0 < gel["OH"] < net_oh / 1.5
-    if not gel["F"] and is_low and not counts_osda_alone:
-        yield warning(
-            "Published gels like this one often had some of their OSDA or alkali as a salt, so it "
-            "may be more basic than they were. Check the precedents."
-        )
 
 
 def notes(gel: pd.Series, found: Balance) -> Iterator[str]:
