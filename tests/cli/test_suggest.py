@@ -239,7 +239,7 @@ def test_a_plan_never_replaces_zeosyn(run, tmp_path, monkeypatch):
     (tmp_path / "zeosyn").mkdir()
     toy_sheet().to_excel("zeosyn/ZEOSYN.xlsx", index=False)
     monkeypatch.setenv("ZEODIFF_DATA", str(tmp_path))
-    assert "also an input" in run("suggest", "CHA", "--osda=none", "--out=zeosyn/ZEOSYN.xlsx")
+    assert "published data" in run("suggest", "CHA", "--osda=none", "--out=zeosyn/ZEOSYN.xlsx")
 
 
 def test_a_terminal_without_unicode_still_gets_the_plan(monkeypatch):

@@ -194,13 +194,13 @@ def test_a_missing_amount_is_not_zero(read, missing):
     assert routes.left_out == {"a part of the gel marked as unknown (Al2O3)": 1}
 
 
-@pytest.mark.parametrize("name", ["zeosyn/ZEOSYN.xlsx", "zeosyn/outcomes.csv", "link.csv"])
+@pytest.mark.parametrize("name", ["zeosyn/ZEOSYN.xlsx", "zeosyn/outcomes.csv", "zeosyn/a.csv"])
 def test_lab_read_never_overwrites_the_data(read, tmp_path, monkeypatch, name):
     read("gel", "30 SiO2 : 6 TPAOH : 900 H2O")
     monkeypatch.setenv("ZEODIFF_DATA", str(data := tmp_path / "data"))
     (data / "zeosyn").mkdir(parents=True)
     (tmp_path / "elsewhere.csv").touch()
-    (data / "link.csv").symlink_to(tmp_path / "elsewhere.csv")
+    (data / "zeosyn/a.csv").symlink_to(tmp_path / "elsewhere.csv")
     (data / name).write_text("published")
     with pytest.raises(InputError, match="published data"):
         arguments = ["lab-read", str(tmp_path / "lab.csv"), "--out", str(data / name)]

@@ -40,6 +40,16 @@ def test_an_output_may_not_be_an_input_under_another_name(tmp_path):
         check_output(tmp_path / "link.csv", [None, "CHA", tmp_path / "in.csv"])
 
 
+def test_no_output_replaces_published_data_but_the_users_own_beside_it_may(tmp_path, monkeypatch):
+    monkeypatch.setenv("ZEODIFF_DATA", str(tmp_path))
+    for name in ("iza/cif/CHA.cif", "osda/synthesis-complete.xlsx", "copy/zeosyn.XLSX"):
+        write_text(tmp_path / name, "published")
+        with pytest.raises(InputError, match="published data"):
+            check_output(tmp_path / name)
+    write_text(tmp_path / "plan.csv", "the last plan")
+    check_output(tmp_path / "plan.csv")
+
+
 def test_a_cache_forgets_with_its_version_and_with_the_release(monkeypatch):
     Cache("test", version=1).put("key", [1])
     assert Cache("test", version=1).get("key") == [1]

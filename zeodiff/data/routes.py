@@ -15,7 +15,7 @@ from zeodiff.data.outcomes import FAILURES
 from zeodiff.data.sheet import OSDA_SLOTS, SHEET_NAMES, TEXTS
 from zeodiff.data.syntheses import FRAMEWORKS, LABELS, Syntheses, read_syntheses
 from zeodiff.errors import InputError
-from zeodiff.storage.datasets import ZEOSYN, check_not_data, data_path
+from zeodiff.storage.datasets import ZEOSYN, data_path
 from zeodiff.tables import check_table_output, write_table
 from zeodiff.tables.files import TableSource
 
@@ -64,7 +64,6 @@ def routes_of(syntheses: Syntheses) -> Routes:
 def write_routes(routes: Routes, path: str | Path, with_zeosyn: bool = False) -> int:
     """Write routes in ZeoSyn's columns, after ZeoSyn's own if asked. Gives their number."""
     check_table_output(path)
-    check_not_data(path)
     published = [read_routes(data_path(ZEOSYN)).table] if with_zeosyn else []
     table = pd.concat([*published, routes.table])
     write_table(as_sheet(table), path)

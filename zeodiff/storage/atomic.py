@@ -41,7 +41,11 @@ def write_text(path: str | Path, text: str) -> None:
 
 
 def check_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
-    """Refuse, before any work is done, an output that is an input or that cannot be written."""
+    """Refuse, before any work is done, an output that would lose data or cannot be written."""
+    from zeodiff.storage.datasets import is_published_data  # which imports this module
+
+    if is_published_data(path):
+        raise InputError(f"{path} belongs to the published data; choose another name")
     target = Path(path).resolve()
     if target.is_dir():
         raise InputError(f"{path} is a folder; give the name of a file to write")

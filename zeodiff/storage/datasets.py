@@ -11,6 +11,7 @@ from zeodiff.storage.model_file import SHIPPED_DIR
 
 ZEOSYN = "zeosyn/ZEOSYN.xlsx"
 OSDA_PAIRS = "osda/synthesis-complete.xlsx"
+_DATA_SETS = ("zeosyn", "osda", "iza", "hypothetical")  # folders of the data folder
 _GITHUB = "https://raw.githubusercontent.com"
 _ZEOLITES_AMD = f"{_GITHUB}/dskoda/Zeolites-AMD/81dca3d25c4aa2581c71d72b49f872aff0c5abe4"
 _IZA = f"{_ZEOLITES_AMD}/dsets"
@@ -73,16 +74,15 @@ def data_path(name: str) -> Path:
     return root / name
 
 
-def check_not_data(path: str | Path) -> None:
-    """Refuse an output that would replace ZeoSyn or any other file of the data folder."""
-    target = Path(path).resolve()
-    folders = [folder for folder in (_user_folder(), cache_dir() / "data") if folder]
-    spellings = (target, Path(path).parent.resolve() / Path(path).name)  # a link may lead out
-    is_inside = any(s.is_relative_to(f.resolve()) for s in spellings for f in folders)
-    is_zeosyn = any((f / ZEOSYN).resolve() == target for f in folders)
-    is_copy = target.name.lower() == Path(ZEOSYN).name.lower()
-    if is_zeosyn or (target.exists() and (is_inside or is_copy)):
-        raise InputError(f"{path} belongs to the published data; choose another name")
+def is_published_data(path: str | Path) -> bool:
+    """Whether this is ZeoSyn, under any folder, or lies where the data folder keeps a data set."""
+    spellings = (Path(path).resolve(), Path(path).parent.resolve() / Path(path).name)  # for links
+    roots = [root for root in (_user_folder(), cache_dir() / "data") if root]
+    folders = [(root / name).resolve() for root in roots for name in _DATA_SETS]
+    if any((root / ZEOSYN).resolve() in spellings for root in roots):
+        return True
+    is_inside = any(spelt.is_relative_to(folder) for spelt in spellings for folder in folders)
+    return Path(path).exists() and (is_inside or Path(path).name.lower() == "zeosyn.xlsx")
 
 
 def located(name: str) -> Path:
