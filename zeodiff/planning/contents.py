@@ -1,6 +1,6 @@
 """What a plan holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -17,7 +17,23 @@ from zeodiff.tables.notebook import heading_html, list_html, table_html
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """One gel to run. Its `cautions` include its weigh-out's, gravest first."""
+    """One gel to run. Its `cautions` include its weigh-out's, gravest first.
+
+    Attributes
+    ----------
+    first_sample_h, stop_h : float or None
+        When crystals may first be seen, and when more heating is no longer worth it.
+    denser_phase : str
+        The code of a denser framework that may replace the target by `stop_h`, or "".
+    chance : float or None
+        That the product is the target, by the model of products. It is for comparing recipes.
+    rivals : dict
+        The likeliest other frameworks' codes and chances, likeliest first.
+    consensus_papers : int
+        How many papers on this pair agree on about this gel. It is 0 for any other recipe.
+    is_dry_gel : bool
+        Whether there is too little water for a gel, so that it is dried and then steamed.
+    """
 
     number: int
     gel: pd.Series  # a row of a gel table
@@ -29,6 +45,13 @@ class Recipe:
     weigh_out: WeighOut | None  # None where the shelf cannot make it; a caution says why
     precedents: Precedents | None  # None without the literature
     cautions: list[Caution]
+    first_sample_h: float | None = None
+    stop_h: float | None = None
+    denser_phase: str = ""
+    chance: float | None = None
+    rivals: dict[str, float] = field(default_factory=dict)
+    consensus_papers: int = 0
+    is_dry_gel: bool = False
 
     @property
     def label(self) -> str:
