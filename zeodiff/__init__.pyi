@@ -15,6 +15,10 @@ from .planning.sampling import sample as sample
 from .planning.weigh_out import Bench as Bench
 from .planning.weigh_out import weigh as weigh
 from .planning.wishes import Wishes as Wishes
+from .products.model import load_product_model as load_product_model
+from .products.predict import predict as predict
+from .reports.products import plot_phase_map as plot_phase_map
+from .reports.products import write_prediction as write_prediction
 from .screening.energies import relax as relax
 from .screening.ranking import rank as rank
 from .train import train as train

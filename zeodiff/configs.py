@@ -30,6 +30,7 @@ _PATH_KEYS = {
     *("data.path", "data.test_path", "run", "runs", "run_dir", "runs_dir", "model_file"),
     *("recipes", "out", "known", "twins", "hypothetical", "routes", "labels", "pairs"),
     "ckpt_path",
+    *("tables", "further", "without_papers"),
 }
 
 

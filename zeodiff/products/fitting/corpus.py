@@ -15,7 +15,7 @@ from zeodiff.data.syntheses import read_syntheses
 from zeodiff.errors import InputError
 from zeodiff.products.features import with_osdas
 from zeodiff.storage.cache import file_sha256
-from zeodiff.tables import read_table
+from zeodiff.tables import read_table, texts
 
 # Rows without a DOI, such as a lab's, are weighed as one source. They are not counted as a paper.
 UNPUBLISHED = ""
@@ -35,6 +35,26 @@ class Corpus:
             table[~table["paper"].isin(hidden)] for table in (self.syntheses, self.pairs)
         )
         return Corpus(gels.reset_index(drop=True), pairs, self.sources)
+
+    def report(self) -> str:
+        gels, files = self.syntheses, ", ".join(source["file"] for source in self.sources)
+        failed = gels[gels["outcome"].isin(FAILURES)]
+        lines = [
+            f"{files}: {len(gels):,} gels from {count_papers(gels):,} papers, and "
+            f"{len(self.pairs):,} further reports of an OSDA with a framework.",
+            f"{len(failed):,} gels failed, in {count_papers(failed):,} papers.",
+        ]
+        unfitted = ["With no failure to learn from, its chance is left at what is assumed."]
+        return "\n".join(lines + unfitted * failed.empty)
+
+
+def count_papers(table: pd.DataFrame) -> int:
+    return len(set(table["paper"]) - {UNPUBLISHED})
+
+
+def papers_in(paths: Iterable[Path]) -> set[str]:
+    dois = (doi for path in paths for doi in texts(read_table(path, ["doi"]), "doi"))
+    return set(map(plain_doi, dois)) - {UNPUBLISHED}
 
 
 def no_pairs() -> pd.DataFrame:

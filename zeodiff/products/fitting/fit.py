@@ -10,8 +10,8 @@ from zeodiff.data.routes import with_corrected_codes
 from zeodiff.errors import InputError
 from zeodiff.products.fitting.competition import fit_competition
 from zeodiff.products.fitting.corpus import (
-    UNPUBLISHED,
     Corpus,
+    count_papers,
     no_pairs,
     paper_folds,
     paper_weights,
@@ -38,11 +38,11 @@ def fit_product_model(
     gels, codes = with_corrected_codes(corpus.syntheses), list(distinct_codes())
     gels = gels.assign(fold=paper_folds(gels["paper"], max(settings.members, 2), settings.seed))
     made = gels[gels["outcome"] == "framework"]
-    if (n_papers := made["paper"].nunique()) < LEAST_PAPERS:
+    if (n_papers := count_papers(made)) < LEAST_PAPERS:
         raise InputError(
             f"a model of products is calibrated on papers that it has not seen, so it needs "
             f"frameworks from at least {LEAST_PAPERS} DOIs, and these tables have "
-            f"{n_papers - (made['paper'] == UNPUBLISHED).any()}. Add ZeoSyn to them"
+            f"{n_papers}. Add ZeoSyn to them"
         )
     made = made.assign(
         label=pd.Index(codes).get_indexer(made["framework"]),
@@ -69,7 +69,7 @@ def fit_product_model(
         provenance={
             "gels": len(gels),
             "failures": len(gels) - len(made),
-            "papers": len(set(gels["paper"]) - {UNPUBLISHED}),
+            "papers": count_papers(gels),
             "pairs": len(corpus.pairs),
             "sources": corpus.sources,
             "settings": asdict(settings),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from rdkit.Chem.Draw import rdMolDraw2D
 
@@ -45,9 +45,10 @@ def _drawing(osda: str) -> Markup:
     return Markup(svg[svg.index("<svg") :])
 
 
-def plans_html(plans: Sequence[Plan]) -> str:
+def page_environment(*packages: str) -> Environment:
+    """For templates in these packages, which may use the plans' styles, macros and filters."""
     environment = Environment(
-        loader=PackageLoader("zeodiff.reports.plans"),
+        loader=ChoiceLoader([PackageLoader(name) for name in (*packages, "zeodiff.reports.plans")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -60,6 +61,9 @@ def plans_html(plans: Sequence[Plan]) -> str:
         "doi_url": lambda doi: f"https://doi.org/{quote(doi)}",
     }
     environment.globals |= {"words": wording, "window_panels": window_panels}
-    return environment.get_template("page.html").render(
-        plans=plans, version=__version__, today=date.today().isoformat()
-    )
+    environment.globals |= {"version": __version__, "today": date.today().isoformat()}
+    return environment
+
+
+def plans_html(plans: Sequence[Plan]) -> str:
+    return page_environment().get_template("page.html").render(plans=plans)

@@ -105,6 +105,7 @@ class _Marks:
                     text[:24], place, (6, rise_pt), textcoords="offset points"
                 )
                 label.set(size=7, path_effects=HALO, parse_math=False, zorder=7, in_layout=False)
+                label.set_annotation_clip(False)
 
 
 def map_figure(

@@ -1,0 +1,42 @@
+"""Fit the model of products, and write it to one file."""
+
+import logging
+from pathlib import Path
+
+from omegaconf import DictConfig
+
+from zeodiff.configs import listed, plain, run_command
+from zeodiff.products.fitting.corpus import papers_in, read_corpus
+from zeodiff.products.fitting.settings import FitSettings
+from zeodiff.products.model import ProductModel
+from zeodiff.products.published import training_tables
+from zeodiff.settings import arguments_for
+from zeodiff.storage.atomic import check_output
+from zeodiff.storage.datasets import located
+
+log = logging.getLogger(__name__)
+
+
+def fit(cfg: DictConfig) -> ProductModel:
+    config = plain(cfg)
+    settings = FitSettings(**arguments_for(FitSettings, config["fit"], "fit."))
+    tables, further, hidden = (
+        [located(str(name)) for name in listed(config[key] or [])]
+        for key in ("tables", "further", "without_papers")
+    )
+    tables, out = [*(tables or training_tables()), *further], Path(str(cfg.out))
+    check_output(file := out / "products.safetensors", tables)
+    corpus = read_corpus(tables).without(papers_in(hidden))
+    print(corpus.report())
+
+    from zeodiff.products.fitting.fit import fit_product_model
+
+    log.info("Fitting the networks, the forest and the chance of failure")
+    model = fit_product_model(corpus, settings)
+    model.save(file)
+    print(f"Wrote {file}. Use it with: zeodiff predict GELS --model {file}")
+    return model
+
+
+if __name__ == "__main__":
+    run_command("fit_products", fit)

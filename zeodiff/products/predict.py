@@ -1,0 +1,111 @@
+"""Predict what gels will give."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from zeodiff.chemistry.reagents.reagent import Reagent
+from zeodiff.chemistry.target import TargetLike, find_target
+from zeodiff.data.gel_terms import WATER_CRITICAL_C, read_value
+from zeodiff.data.syntheses import Syntheses, read_syntheses, written_synthesis
+from zeodiff.errors import InputError
+from zeodiff.products.features import with_osdas
+from zeodiff.products.model import ProductModelLike, load_product_model
+from zeodiff.products.prediction import Prediction
+from zeodiff.tables.files import TableSource
+
+MAX_GELS = 200_000
+
+
+def predict(
+    gels: TableSource | Syntheses,
+    temperature: float | str | None = None,
+    time: float | str | None = None,
+    *,
+    osda: str = "",
+    osda2: str = "",
+    targets: "TargetLike | Sequence[TargetLike]" = (),
+    results: TableSource | None = None,
+    shelf: str | Path | Sequence[Reagent] | None = None,
+    literature: str | Path | None = None,
+    model: ProductModelLike = None,
+) -> Prediction:
+    """The chance that each gel gives each framework, or fails.
+
+    Parameters
+    ----------
+    gels
+        A written formula, or a table of gels as a file or a DataFrame, in a lab's own columns or
+        in ZeoSyn's. It needs no product column.
+    temperature, time
+        In °C and hours, or text with a unit, such as "433 K" and "4 d". They replace a table's own.
+    osda, osda2
+        The name or SMILES of a formula's SDA and SDA2.
+    targets
+        Frameworks to report however unlikely they are. A structure that has no code joins the
+        outcomes.
+    results
+        A lab's finished syntheses, to show on phase maps. They do not change the prediction.
+    shelf
+        The reagents that convert a table's grams, for the shipped shelf.
+    literature
+        A table of published syntheses, for the data folder's.
+    model
+        A model of products or its file, for the shipped one.
+
+    Examples
+    --------
+    >>> found = predict("1 SiO2 : 0.025 Al2O3 : 0.1 Na2O : 0.2 TMAdaOH : 40 H2O", 160, "4 d")
+    >>> found.table()["phase"][:2].tolist()
+    ['CHA', 'failed']
+    """
+    listed = targets if isinstance(targets, list | tuple) else [targets]
+    frameworks = tuple(find_target(target).framework for target in listed)
+    fitted, given = load_product_model(model), _conditions(temperature, time)
+    if _is_formula(gels):
+        read = written_synthesis(
+            str(gels), given.get("temperature_C"), given.get("time_h"), osda, osda2
+        )
+    elif osda or osda2:
+        raise InputError("a table names its own OSDAs, in the columns osda and osda2")
+    elif isinstance(gels, Syntheses):
+        read = gels
+    else:
+        read = read_syntheses(gels, shelf=shelf, needs_product=False)
+    if len(read.table) > MAX_GELS:
+        raise InputError(f"there are {len(read.table):,} gels; the limit is {MAX_GELS:,} at a time")
+    finished = [
+        read.table,
+        *([] if results is None else [read_syntheses(results, shelf=shelf).table]),
+    ]
+    table = with_osdas(read.table.assign(**given).set_index("number").rename_axis("row"))
+    return Prediction(
+        gels=table,
+        chances=fitted.probabilities(table, extra=frameworks),
+        familiarity=fitted.familiarity(table),
+        left_out=read.left_out.set_index("number")["why"],
+        own=pd.concat(finished).query("is_own and outcome != 'pending'"),
+        targets=frameworks,
+        model=fitted,
+        literature=literature,
+    )
+
+
+def _conditions(temperature: float | str | None, time: float | str | None) -> dict[str, float]:
+    typed = {"temperature_C": temperature, "time_h": time}
+    given = {name: read_value(name, value) for name, value in typed.items() if value is not None}
+    if given.get("temperature_C", 0) > WATER_CRITICAL_C:
+        raise InputError(f"{temperature} °C is above water's critical point. Is it in K?")
+    if not 0 < given.get("time_h", 1) < float("inf"):
+        raise InputError(f"the time must be more than 0 and finite, not {time}")
+    return given
+
+
+def _is_formula(gels: object) -> bool:
+    """Text is a formula unless it names a file, or ends as a file's name does."""
+    if not isinstance(gels, str) or os.path.exists(gels):  # noqa: PTH110 (pathlib raises if long)
+        return False
+    ending = gels.rpartition(".")[2]
+    return not ("." in gels and ending.isalpha() and ending.islower())

@@ -1,0 +1,159 @@
+"""What gels are predicted to give, with the evidence round it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from zeodiff.cautions import Caution, warning
+from zeodiff.chemistry.framework import Framework
+from zeodiff.chemistry.names import osda_label
+from zeodiff.errors import InputError
+from zeodiff.products.doubts import doubts
+from zeodiff.products.failure import FAILURE_KINDS
+from zeodiff.products.model import ProductModel
+from zeodiff.products.phase_map import PhaseMap, phase_map
+from zeodiff.products.published import load_published, nearest_published
+from zeodiff.tables.notebook import list_html, table_html
+
+FAILED = "failed"
+# `table` lists each gel's phases up to this total, and this many for all gels with one OSDA.
+_LISTED_SHARE, _LISTED_FOR_AN_OSDA = 0.99, 40
+_SHOWN_GELS = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Prediction:
+    """What `predict` found. Its tables are indexed by `row`, which is 1 for the first gel.
+
+    Attributes
+    ----------
+    gels : pandas.DataFrame
+        The gels as they were read, in amounts per T atom.
+    chances : pandas.DataFrame
+        A column for each framework and each kind of failure. Each row sums to 1.
+    familiarity : pandas.DataFrame
+        How far each row can be trusted: see `ProductModel.familiarity`.
+    left_out : pandas.Series
+        Why each row that has no prediction could not be read.
+    own : pandas.DataFrame
+        The lab's finished syntheses, which a map shows.
+    """
+
+    gels: pd.DataFrame
+    chances: pd.DataFrame
+    familiarity: pd.DataFrame
+    left_out: pd.Series
+    own: pd.DataFrame
+    targets: tuple[Framework, ...]
+    model: ProductModel
+    literature: str | Path | None
+
+    @property
+    def target_phases(self) -> list[str]:
+        return list(dict.fromkeys(map(self.model.column_of, self.targets)))
+
+    @cached_property
+    def published(self) -> pd.DataFrame | None:
+        """The published syntheses, if the data are on this machine."""
+        return load_published(self.literature)
+
+    def table(self) -> pd.DataFrame:
+        """`row`, `phase` and `probability`, likeliest first, with the kinds beside `failed`.
+
+        Gels with one OSDA have the same leading phases listed, so that they can be compared.
+        """
+        failures = self.chances[list(FAILURE_KINDS)]
+        wide = self.chances.drop(columns=failures.columns).assign(**{FAILED: failures.sum(axis=1)})
+        usual = wide.groupby(self.gels["osda"]).mean().rank(axis=1, ascending=False)
+        is_listed = usual.loc[self.gels["osda"]].to_numpy() <= _LISTED_FOR_AN_OSDA
+        is_listed |= wide.columns.isin([FAILED, *self.target_phases])
+        order = np.argsort(-wide.to_numpy(), axis=1)
+        ranked, is_listed = (np.take_along_axis(a, order, 1) for a in (wide.to_numpy(), is_listed))
+        gel, place = np.nonzero(is_listed | (ranked.cumsum(axis=1) - ranked < _LISTED_SHARE))
+        phase = wide.columns.to_numpy(object)[order[gel, place]]
+        long = {"row": wide.index[gel], "phase": phase, "probability": _rounded(ranked[gel, place])}
+        kinds = np.where((phase == FAILED)[:, None], _rounded(failures.to_numpy())[gel], np.nan)
+        return pd.DataFrame(long | dict(zip(FAILURE_KINDS, kinds.T, strict=True)))
+
+    def summary(self) -> pd.DataFrame:
+        """A row for each gel: its two likeliest frameworks, the targets, and its failure."""
+        failures = self.chances[list(FAILURE_KINDS)]
+        frameworks = self.chances.drop(columns=failures.columns)
+        order = np.argsort(-frameworks.to_numpy(), axis=1)[:, :2]
+        names, chances = (
+            frameworks.columns.to_numpy()[order],
+            np.take_along_axis(frameworks.to_numpy(), order, 1),
+        )
+        labels = {key: osda_label(key) or key for key in self.gels["osda"].unique()}
+        columns = {
+            **({"id": self.gels["id"]} if self.gels["id"].any() else {}),
+            "osda": self.gels["osda"].map(labels),
+            **{"first": names[:, 0], "p_first": chances[:, 0]},
+            **{"second": names[:, 1], "p_second": chances[:, 1]},
+            **{f"p_{phase}": self.chances[phase] for phase in self.target_phases},
+            **{"p_failed": failures.sum(axis=1), "failure": failures.idxmax(axis=1)},
+            "is_familiar": self.familiarity["is_familiar"],
+        }
+        return pd.DataFrame(columns, self.gels.index).reset_index()
+
+    def gel(self, row: int | None = None) -> pd.Series:
+        """The gel of this row, or the first."""
+        if row is not None and row not in self.gels.index:
+            why = self.left_out.get(row, f"the last gel is row {self.gels.index[-1]}")
+            raise InputError(f"there is no prediction for row {row}: {why}")
+        return self.gels.loc[row or self.gels.index[0]]
+
+    def leading(self, row: int | None = None) -> pd.Series:
+        """The chances worth showing for a gel: those of 1% or more, and the targets'."""
+        chances = self.chances.loc[self.gel(row).name].sort_values(ascending=False)
+        is_likely = (chances >= 0.01) & (np.arange(len(chances)) < 10)
+        return chances[is_likely | chances.index.isin([*self.target_phases, *FAILURE_KINDS])]
+
+    def cautions(self, row: int | None = None) -> list[Caution]:
+        gel = self.gel(row)
+        return list(doubts(gel, self.chances.loc[gel.name], self.familiarity.loc[gel.name]))
+
+    def table_cautions(self) -> list[Caution]:
+        """About the rows that were left out."""
+        listed = self.left_out.groupby(self.left_out, sort=False).groups.items()
+        return [warning(f"No prediction for {_rows_text(rows)}: {why}.") for why, rows in listed]
+
+    def nearest(self, row: int | None = None, n: int = 5) -> pd.DataFrame | None:
+        """The nearest published gels and what each `gave`, or None without the data."""
+        published = self.published
+        return None if published is None else nearest_published(published, self.gel(row), n)
+
+    def phase_map(
+        self, row: int | None = None, x: str | None = None, y: str | None = None
+    ) -> PhaseMap:
+        """Round one gel, over two parameters such as "Si/Al=5:100" and "temperature"."""
+        return phase_map(self.model, self.gel(row), None, x, y, self.own, self.targets)
+
+    def _shown(self) -> tuple[pd.DataFrame, list[object]]:
+        if len(self.gels) == 1:
+            leading = self.leading().rename_axis("phase").reset_index(name="probability")
+            return leading.round(3), [*self.table_cautions(), *self.cautions()]
+        more = [f"and {len(self.gels) - _SHOWN_GELS:,} more gels"] * (len(self.gels) > _SHOWN_GELS)
+        return self.summary().head(_SHOWN_GELS).round(2), [*more, *self.table_cautions()]
+
+    def __repr__(self) -> str:
+        table, lines = self._shown()
+        return "\n".join([table.to_string(index=False), *map(str, lines)])
+
+    def _repr_html_(self) -> str:
+        table, lines = self._shown()
+        return table_html(table) + list_html(lines)
+
+
+def _rounded(chances: np.ndarray) -> np.ndarray:
+    """To five significant figures, since a small chance still ranks gels."""
+    scale = 10.0 ** (4 - np.floor(np.log10(chances.clip(1e-18))))
+    return np.round(chances * scale) / scale
+
+
+def _rows_text(rows: pd.Index) -> str:
+    more = f" and {len(rows) - 10:,} more" if len(rows) > 10 else ""
+    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:10]))}{more}"

@@ -1,0 +1,88 @@
+"""Phrases that the terminal and the page share."""
+
+import pandas as pd
+
+from zeodiff.chemistry.gel import GEL_COLUMNS
+from zeodiff.chemistry.names import osda_label
+from zeodiff.chemistry.oxides import number_text, oxide_formula
+from zeodiff.data.sheet import OSDA_SLOTS
+from zeodiff.products.failure import FAILURE_KINDS
+from zeodiff.products.prediction import Prediction
+
+CHANCES_NOTE = (
+    "Failure is counted as in the papers that report it, where about one gel in three fails. So "
+    "even a textbook gel shows some, and the chances are best used to compare gels."
+)
+NO_PUBLISHED = "ZeoSyn is not on this machine, so no published gels are shown."
+
+
+def percent_text(chance: float) -> str:
+    """Never 0% or 100%, which no prediction is."""
+    if chance > 0.99:
+        return ">99%"
+    return f"{chance:.0%}" if chance >= 0.0095 else "<1%"
+
+
+def chance_text(chance: float, is_target: bool) -> str:
+    """A target's keeps its digits, so that two unlikely gels can be compared."""
+    is_small = is_target and chance < 0.0095
+    return f"{number_text(max(100 * chance, 1e-6), 1)}%" if is_small else percent_text(chance)
+
+
+def formula_text(gel: pd.Series) -> str:
+    labels = {
+        role: osda_label(gel[key]) or role.replace("SDA", "OSDA") for key, role, _ in OSDA_SLOTS
+    }
+    return oxide_formula(gel[list(GEL_COLUMNS)].astype(float), labels)
+
+
+def osda_text(gel: pd.Series, ours: pd.Series) -> str:
+    """What a published gel's formula leaves unsaid about its OSDA."""
+    if gel["osda"] == ours["osda"]:
+        return ""
+    if not gel["osda"]:
+        return "no OSDA"
+    return "another OSDA" + ("" if osda_label(gel["osda"]) else f", {gel['osda']}")
+
+
+def target_lines(prediction: Prediction, row: int) -> list[str]:
+    """Where each target stands among the frameworks."""
+    places = prediction.chances.loc[row].drop(list(FAILURE_KINDS)).rank(ascending=False)
+    return [
+        f"{phase} is number {places[phase]:.0f} of {len(places)} frameworks for this gel."
+        + " It has no code, so it is judged by its structure alone."
+        * (phase not in prediction.model.codes)
+        for phase in prediction.target_phases
+    ]
+
+
+def overview(prediction: Prediction, limit: int) -> pd.DataFrame:
+    """The first gels' summary, as text."""
+    summary = prediction.summary().head(limit)
+
+    def with_chance(names: str, chances: str) -> pd.Series:
+        return summary[names] + " " + summary[chances].map(percent_text)
+
+    columns = {
+        "row": summary["row"].astype(str),
+        **({"id": summary["id"]} if "id" in summary else {}),
+        "OSDA": summary["osda"].replace("", "none"),
+        "likeliest": with_chance("first", "p_first"),
+        "next": with_chance("second", "p_second"),
+        **{
+            phase: [chance_text(chance, True) for chance in summary[f"p_{phase}"]]
+            for phase in prediction.target_phases
+        },
+        "fails": summary["p_failed"].map(percent_text) + " " + summary["failure"],
+    }
+    known = prediction.familiarity.head(limit)
+    is_new = (known["osda_papers"] == 0) & (prediction.gels["osda"].head(limit) != "")
+    doubts = pd.Series("", known.index).mask(is_new, "new OSDA")
+    return pd.DataFrame(
+        columns | {"doubt": doubts.where(known["is_familiar"], "unfamiliar").tolist()}
+    )
+
+
+def more_text(prediction: Prediction, limit: int) -> str:
+    more = len(prediction.gels) - limit
+    return f"And {more:,} more gels, which a table of the prediction holds." if more > 0 else ""
