@@ -107,4 +107,4 @@ if __name__ == "__main__":
     main()
 else:
     sys.modules[__name__].__class__ = _CallableModule
-    __doc__ = train.__doc__  # for help(zeodiff.train)
+    __doc__ = str(train.__doc__)  # for help(zeodiff.train)

@@ -73,4 +73,5 @@ def test_a_checkpoint_resumes_to_the_weights_that_0_2_0_reached(
 def test_a_checkpoint_is_refused_for_another_run(settings, cause):
     config = OmegaConf.load("unfinished/config.yaml")
     with pytest.raises(InputError, match=cause):
-        zeodiff.train(config, ckpt_path="unfinished", run_dir="new", **settings)
+        zeodiff.train(config, ckpt_path="unfinished", run_dir="unfinished", **settings)
+    assert OmegaConf.load("unfinished/config.yaml") == config

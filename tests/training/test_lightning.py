@@ -203,6 +203,12 @@ def test_any_logger_and_the_shipped_callbacks(run):
     assert draws(last.recipe_model()).equals(draws(done.model))
 
 
+def test_a_logger_named_on_the_command_line_replaces_wandb(run):
+    done = run("logger=wandb", "+logger._target_=pytorch_lightning.loggers.CSVLogger")
+    assert (done / "lightning_logs/version_0/metrics.csv").exists()
+    assert not (done / "wandb").exists()
+
+
 @pytest.mark.parametrize(("crash_at", "steps_left"), [(6, 20), (18, 8)])
 def test_ckpt_path_resumes_either_stage_to_the_same_weights(run, spy, crash_at, steps_left):
     to_the_end = "model.training.patience=null"

@@ -79,6 +79,7 @@ def test_a_sweep_through_submitit(command, quick, tmp_path, capfd):
 
 
 def test_two_processes_train_one_model(quick):
+    quick.append("model.training.refit=false")  # starting the processes is what takes time
     ddp = ["trainer=ddp", "trainer.accelerator=cpu", "trainer.devices=2", "logger=wandb"]
     run = train(load_config("train", *quick, *ddp)).folder
     scores = pd.read_csv(run / "scores_by_system.csv").fillna({"osda": ""})
@@ -147,7 +148,7 @@ def test_every_setting_that_can_change_a_result_makes_a_run_and_a_row_of_its_own
     assert run("logger=csv", "workers=2", "trainer.enable_progress_bar=true") == usual
     run("+trainer.fast_dev_run=true")
     rows = {row.name: row.path for row in as_rows(read_results(find_runs([tmp_path])))}
-    assert len(rows) == 4
+    assert len(rows) == 4 and any(name.startswith("vae (optimizer=SGD, ") for name in rows)
     assert rows["vae"] == usual.folder
     assert rows["vae (trainer.gradient_clip_val=0.01)"] == others[0].folder
 

@@ -65,7 +65,7 @@ def as_rows(results: list[Result]) -> list[Result]:
     for result in results:
         others, own = namesakes[result.name], result.settings
         differing = [
-            f"{key.removeprefix('model.')}={_shown(value)}"
+            _shown(key, value)
             for key, value in own.items()
             if any(key not in other or other[key] != value for other in others)
         ]
@@ -74,5 +74,8 @@ def as_rows(results: list[Result]) -> list[Result]:
     return list(kept.values())
 
 
-def _shown(value: Any) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+def _shown(key: str, value: Any) -> str:
+    if key.endswith("._target_"):  # a class's own name is enough
+        key, value = key.removesuffix("._target_"), value.rpartition(".")[2]
+    text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    return f"{key.removeprefix('model.')}={text}"

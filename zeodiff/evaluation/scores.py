@@ -65,3 +65,8 @@ def score_systems(recipes_for: RecipesFor, train: pd.DataFrame, test: pd.DataFra
 
 def mean_scores(by_system: pd.DataFrame) -> dict[str, float]:
     return by_system.drop(columns=[*SYSTEM, "routes", "draws"]).mean().dropna().to_dict()
+
+
+def logged_scores(means: dict[str, float], scored_on: str) -> dict[str, float]:
+    """Under names such as `test/energy`, without the colon that several loggers refuse."""
+    return {f"{scored_on}/{name.replace(':', '_')}": mean for name, mean in means.items()}

@@ -50,7 +50,8 @@ def training_config(
         cfg = OmegaConf.create(cfg)  # a copy, since the caller's is not ours to change
         for key, value in settings.items():
             value = os.fspath(value) if isinstance(value, os.PathLike) else value
-            OmegaConf.update(cfg, key, value, force_add=True)
+            is_object = isinstance(value, dict) and "_target_" in value  # with arguments of its own
+            OmegaConf.update(cfg, key, value, merge=not is_object, force_add=True)
         config = plain(cfg)
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(str(error).partition("Config search path")[0].strip()) from error

@@ -51,7 +51,8 @@ def claim_folder(
                 raise InputError(f"another run is using {folder}") from None
             continue
         try:
-            if not (named and ckpt_path and ckpt_path.resolve().is_relative_to(named.resolve())):
+            inside = named and ckpt_path and ckpt_path.resolve().is_relative_to(named.resolve())
+            if not inside or (folder / MODEL_FILE).exists():
                 _check_owner(folder, identity.run)
             if not is_finished(folder) or (reuse and _version_of(folder) == identity.version):
                 yield folder
@@ -72,5 +73,5 @@ def _check_owner(folder: Path, identity: str) -> None:
         write_text(marker, identity)
     if not marker.exists() or marker.read_text() != identity:
         fault = f"{folder} holds other files, or a run with other settings, data or model code"
-        resumable = any(folder.glob("checkpoints/*.ckpt"))
+        resumable = any(folder.glob("checkpoints/*.ckpt")) and not (folder / MODEL_FILE).exists()
         raise InputError(f"{fault}. To carry it on, give it as ckpt_path" if resumable else fault)

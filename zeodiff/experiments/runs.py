@@ -33,6 +33,8 @@ from zeodiff.storage.atomic import write_text
 from zeodiff.training.building import model_design
 from zeodiff.training.datamodule import RouteData, routes_digest
 from zeodiff.training.fitting import fit
+from zeodiff.training.module import GeneratorModule
+from zeodiff.training.resuming import find_checkpoints
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +46,8 @@ def run(config: dict[str, Any]) -> Path:
     identity = identify(config, data)
     named, reuse = _path(config, "run_dir"), bool(config["reuse"])
     runs_dir, ckpt_path = Path(config["runs_dir"]), _path(config, "ckpt_path")
+    if ckpt_path:  # one that does not fit is refused before any folder is written to
+        find_checkpoints([ckpt_path], GeneratorModule.from_plain_config(config), data)
     with claim_folder(runs_dir, identity, reuse, named, ckpt_path) as folder:
         log.info("Run folder: %s", folder)
         if is_finished(folder):
@@ -72,7 +76,7 @@ def _path(config: dict[str, Any], key: str) -> Path | None:
 
 
 def _check(config: dict[str, Any]) -> None:
-    groups = dict.fromkeys(("model", "encoder", "data", "trainer"), dict)
+    groups: dict[str, Any] = dict.fromkeys(("model", "encoder", "data", "trainer"), dict)
     check_values(config, seed=NonNegativeInt, draws=PositiveInt, reuse=bool | None, **groups)
     check_draws(config["draws"])
     arguments_for(RouteData.from_files, config["data"], "data.")

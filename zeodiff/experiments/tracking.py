@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from zeodiff.errors import InputError
+from zeodiff.evaluation.scores import logged_scores
 
 if TYPE_CHECKING:
     from pytorch_lightning.loggers import Logger
@@ -55,7 +56,13 @@ def tracked(settings: Any, folder: Path, config: dict[str, Any]) -> Iterator[lis
         finally:
             run.finish(exit_code)
         return
-    loggers = instances("logger", _with_targets(settings), Logger, save_dir=str(folder))
+    defaults: dict[str, Any] = {"save_dir": str(folder), "offline": True}
+    if isinstance(settings, dict) and settings.get("name") == "wandb" and "online" in settings:
+        # A `_target_` was added to the default group, whose keys few other loggers take.
+        own = {key: settings.get(key) for key in ("name", "online", "project", "entity", "group")}
+        settings = {key: value for key, value in settings.items() if key not in own}
+        defaults |= {"offline": not own["online"], "project": own["project"]}
+    loggers = instances("logger", _with_targets(settings), Logger, **defaults)
     status = "failed"
     try:
         for logger in loggers:
@@ -91,7 +98,7 @@ def agent_is_waiting() -> bool:
 
 def log_scores(loggers: list["Logger"], scored_on: str, scores: dict[str, float]) -> None:
     for logger in loggers if scores else []:
-        logger.log_metrics({f"{scored_on}/{name}": value for name, value in scores.items()})
+        logger.log_metrics(logged_scores(scores, scored_on))
 
 
 def log_table(settings: dict[str, Any], folder: Path, table: pd.DataFrame) -> None:

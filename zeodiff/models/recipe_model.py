@@ -118,7 +118,7 @@ def load_model(path: str | Path | None = None, **settings: Any) -> RecipeModel:
         if settings:
             generator.check_settings()
         generator.load_tensors({k: torch.from_numpy(v) for k, v in arrays("generator.").items()})
-        codec = codec_class(config["codec"])(config["codec_settings"], arrays("codec."))
+        codec = codec_class(stored.config["codec"])(config["codec_settings"], arrays("codec."))
     except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(

@@ -13,7 +13,7 @@ from pytorch_lightning.trainer.states import TrainerFn
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.gel import PARAMETERS, capped
 from zeodiff.evaluation.metrics import energy
-from zeodiff.evaluation.scores import mean_scores, score_systems
+from zeodiff.evaluation.scores import logged_scores, mean_scores, score_systems
 from zeodiff.models.recipe_model import RecipeModel
 from zeodiff.networks.examples import Condition
 from zeodiff.training.datamodule import RouteData
@@ -45,7 +45,9 @@ class DrawingModule(GeneratorWeights):
 
         It has the averaged weights that validated best, or the last ones if `patience` is null.
         """
-        training = {"steps": int(self.best_step) if self.keeps_best else self.steps}
+        training: dict[str, float] = {
+            "steps": int(self.best_step) if self.keeps_best else self.steps
+        }
         training |= {"validation_energy": float(self.best_energy)} if self.best_step > 0 else {}
         provenance = self.model.provenance
         return replace(
@@ -113,5 +115,4 @@ class DrawingModule(GeneratorWeights):
     def test_step(self, batch: pd.DataFrame, batch_index: int) -> None:
         """The one batch is all of the test routes, so several devices give one device's scores."""
         self.scores_by_system = score_systems(self._recipes, self.data.train, batch)
-        means = mean_scores(self.scores_by_system)
-        self.log_dict({f"test/{name}": mean for name, mean in means.items()}, batch_size=1)
+        self.log_dict(logged_scores(mean_scores(self.scores_by_system), "test"), batch_size=1)

@@ -13,7 +13,7 @@ from zeodiff.training.building import model_design, untrained
 from zeodiff.training.clock import now
 from zeodiff.training.datamodule import RouteData
 from zeodiff.training.module import GeneratorModule
-from zeodiff.training.resuming import Resume, find_checkpoints
+from zeodiff.training.resuming import Resume, find_checkpoints, other_routes
 from zeodiff.training.trainer import take_steps
 
 log = logging.getLogger(__name__)
@@ -91,8 +91,8 @@ def fit(
     of_all = next((one for one in found if not one.searching), None)
     refits = module.validates and module.schedule.refit
     if (of_search and not module.validates) or (of_all and module.validates and not refits):
-        raise InputError(f"{found[0].path} was trained on other routes than this config has")
-    if refits and "val/" in (scheduler or {}).get("monitor", ""):
+        raise other_routes(found[0].path)
+    if refits and str((scheduler or {}).get("monitor")).startswith("val/"):
         raise InputError("a refit has no validation for the scheduler to follow; turn refit off")
 
     if not module.validates:

@@ -82,7 +82,11 @@ class GeneratorModule(DrawingModule):
     @classmethod
     def from_config(cls, *overrides: str, config_dir: str | Path | None = None) -> Self:
         """The module that `python -m zeodiff.train OVERRIDES` would train."""
-        config = plain(load_config("train", *overrides, config_dir=config_dir))
+        return cls.from_plain_config(plain(load_config("train", *overrides, config_dir=config_dir)))
+
+    @classmethod
+    def from_plain_config(cls, config: dict[str, Any]) -> Self:
+        """Likewise from a whole training config, such as a run's `config`."""
         return cls(**{key: config[key] for key in _CONFIG_KEYS if key in config})
 
     @classmethod
@@ -128,7 +132,7 @@ class GeneratorModule(DrawingModule):
             routes = self.data.fitted_routes(self.validates)
             examples = self.data.examples(routes, self.model.codec, self.generator.needs_graphs)
             limit = trainer.max_steps if trainer.max_steps > 0 else plan.validate_every
-            epoch_steps = min(plan.validate_every, limit * trainer.accumulate_grad_batches)
+            epoch_steps = min(plan.validate_every, limit) * trainer.accumulate_grad_batches
             self.data.serve(examples, plan.weighting, plan.batch_size, epoch_steps, self.validates)
         if trainer.precision == "64-true":
             self.double()  # before a checkpoint is loaded, or that would be rounded

@@ -19,11 +19,8 @@ from zeodiff.training.datamodule import RouteData, routes_digest
 from zeodiff.training.module import GeneratorModule
 from zeodiff.training.weights import EXTRA_STATE
 
-# These say when to stop or how to score, so a checkpoint's steps hold whatever their values.
-_FREE_TO_CHANGE = (
-    *("model.name", "scheduler.T_max"),
-    *("model.training.max_steps", "model.training.patience", "model.training.refit"),
-)
+# These say when to stop, so a checkpoint's steps hold whatever their values.
+_FREE_TO_CHANGE = ("model.training.max_steps", "model.training.patience", "model.training.refit")
 
 
 @dataclass(frozen=True)
@@ -32,6 +29,10 @@ class Resume:
     searching: bool  # it is of the stage that holds routes out for validation
     spent: dict[str, float]  # `seconds` and `cpu_seconds`, of its own stage
     search: dict[str, Any]  # what the search before it found, if that still holds
+
+
+def other_routes(path: Path) -> InputError:
+    return InputError(f"{path} was trained on other routes than this config has")
 
 
 def find_checkpoints(places: list[Path], module: GeneratorModule, data: RouteData) -> list[Resume]:
@@ -48,6 +49,8 @@ def _resume(path: Path, module: GeneratorModule, data: RouteData) -> Resume:
         return _resume_of_0_2_0(path, bool(state["best_step"] > 0), module, data)
     extra, changed = state[EXTRA_STATE], _changes(path, checkpoint["hyper_parameters"], module)
     searching = extra["routes_digest"] != routes_digest(data.train)
+    if searching and extra["routes_digest"] != routes_digest(data.fitted_routes(validate=True)):
+        raise other_routes(path)
     search = {} if changed else extra["provenance"].get("training", {})
     return Resume(path, searching, time_in(checkpoint), search)
 
@@ -63,7 +66,7 @@ def _resume_of_0_2_0(
         _changes(path, dict(module.hparams) | own, module)
         routes = read_routes(run / "split/train.csv").table
         if sorted(system_names(routes)) != sorted(system_names(data.train)):
-            raise InputError(f"{path} was trained on other routes than this config has")
+            raise other_routes(path)
     # One clock ran through both stages, so it counts with the later checkpoint.
     counts = clock.exists() and not (searching and path.with_name("refit.ckpt").exists())
     return Resume(path, searching, json.loads(clock.read_bytes()) if counts else {}, {})
@@ -77,7 +80,7 @@ def _changes(path: Path, trained_with: dict[str, Any], module: GeneratorModule) 
     )
     changed = {str(key) for key in {*then, *now} if then.get(key) != now.get(key)}
     sampling = generator_class(now["model.generator"]).sampling_settings
-    changed -= {f"model.{name}" for name in sampling} | {"draws"}
+    changed -= {f"model.{name}" for name in sampling} | {"draws", "model.name"}
     if fixed := sorted(changed - set(_FREE_TO_CHANGE), key=lambda k: (k != "model.generator", k)):
         key = fixed[0]
         raise InputError(f"{path} was trained with {key}={then.get(key)}, not {now.get(key)}")
