@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from zeodiff.chemistry.gel import ALKALINE_EARTHS, ALKALIS, ELEMENTS
+from zeodiff.chemistry.gel import ALKALIS, BASE_PER_ATOM, ELEMENTS
 from zeodiff.chemistry.names import counter_ion, osda_name, resolve_osda
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, parse_oxide
 from zeodiff.chemistry.reagents.formulas import ALCOHOLS, parse_compound
@@ -14,7 +14,6 @@ from zeodiff.errors import InputError
 from zeodiff.tables.cells import fold_name
 
 ALL_T = "T"
-BASE_PER_ATOM = dict.fromkeys(ALKALIS, 1.0) | dict.fromkeys(ALKALINE_EARTHS, 2.0)
 
 _ELEMENTS = {name.lower(): name for name in (*ELEMENTS, "F")}
 _ELEMENTS |= dict.fromkeys(["t", "to2"], ALL_T) | {"alo2": "Al", "alo1.5": "Al", "po2.5": "P"}

@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 
 from zeodiff.cautions import note
-from zeodiff.chemistry.gel import ALKALIS
+from zeodiff.chemistry.gel import ALKALIS, BASE_PER_ATOM
 from zeodiff.chemistry.oxides import is_phosphate
 from zeodiff.chemistry.reagents.reagent import usual_anion
-from zeodiff.data.lab.labels import BASE_PER_ATOM
 from zeodiff.models.constraints import Constraints
 from zeodiff.planning.selection.brief import Brief
 from zeodiff.planning.selection.check import Check

@@ -7,11 +7,10 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from zeodiff.chemistry.gel import ELEMENTS
+from zeodiff.chemistry.gel import BASE_PER_ATOM, ELEMENTS, alkali_base
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, is_phosphate
 from zeodiff.chemistry.reagents.reagent import Reagent, is_amine, main_component
 from zeodiff.chemistry.reagents.salts import charge_of
-from zeodiff.data.lab.labels import BASE_PER_ATOM
 from zeodiff.planning.weigh_out.bench import Bench
 from zeodiff.planning.weigh_out.named import NAMED_ROLES, bottles_for, is_ionothermal
 
@@ -30,10 +29,6 @@ def has_mineraliser(net_oh: Any, amine: Any, fluoride: Any) -> Any:
 def wants_neutral_fluoride(gels: Gels, base: Any) -> Any:
     """HF is there to neutralise the base. Without enough of that, the literature uses NH4F."""
     return np.logical_not(is_phosphate(gels)) & (gels["F"] > 1.25 * base)
-
-
-def alkali_base(gels: Gels) -> Any:
-    return gels[list(BASE_PER_ATOM)].to_numpy(float) @ list(BASE_PER_ATOM.values())
 
 
 def free_phosphoric_acid(gels: Gels) -> Any:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from zeodiff.chemistry.gel import ELEMENTS
+from zeodiff.chemistry.gel import ELEMENTS, alkali_base
 from zeodiff.chemistry.oxides import is_phosphate
 from zeodiff.chemistry.reagents.formulas import ALCOHOLS
 from zeodiff.chemistry.reagents.reagent import (
@@ -16,7 +16,7 @@ from zeodiff.chemistry.reagents.reagent import (
     is_amine,
     main_component,
 )
-from zeodiff.planning.weigh_out.basicity import alkali_base, wants_neutral_fluoride
+from zeodiff.planning.weigh_out.basicity import wants_neutral_fluoride
 from zeodiff.planning.weigh_out.bench import Bench
 from zeodiff.planning.weigh_out.named import NAMED_ROLES, bottles_for, is_ionothermal
 from zeodiff.planning.weigh_out.result import CannotWeigh
