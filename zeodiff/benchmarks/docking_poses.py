@@ -13,11 +13,12 @@ from rdkit import Chem
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
+from zeodiff.benchmarks.docking import by_half
 from zeodiff.chemistry.structure.formats.cif import cif_structures
 from zeodiff.chemistry.structure.periodic import pairs_within
 from zeodiff.docking.guest import Guest, load_guest
 from zeodiff.docking.host import Host
-from zeodiff.docking.kernel.arrays import to_poses
+from zeodiff.docking.kernel.arrays import Field, to_poses
 from zeodiff.docking.packing import FAR_CONTACT_A, relax
 from zeodiff.storage.datasets import data_path
 
@@ -69,14 +70,18 @@ def _graph(numbers: np.ndarray, bonds: list) -> Chem.Mol:
     return mol
 
 
+def relax_fully(guest: Guest, field: Field, poses: np.ndarray) -> float:
+    """As a search does, but to convergence. Returns the binding energy of each guest."""
+    for free_atoms in (False, True):
+        relax(guest, field, poses, free_atoms, 1000, 1e-3)
+    return relax(guest, field, poses, True, 0, 0, FAR_CONTACT_A) / len(poses)
+
+
 def pose_energies() -> pd.DataFrame:
     """A row for each pose, with zeodiff's binding energy beside the published ones, in kJ/mol."""
     ours = {}
     for name, code, atoms, guest, positions in published_poses():
-        field, poses = Host(atoms).field(guest.molecule), to_poses(positions)
-        for free_atoms in (False, True):
-            relax(guest, field, poses, free_atoms, 300, 1e-3)
-        energy = relax(guest, field, poses, True, 0, 0, FAR_CONTACT_A) / len(poses)
+        energy = relax_fully(guest, Host(atoms).field(guest.molecule), to_poses(positions))
         ours[name] = {"framework": code, "zeodiff": energy}
     table = pd.read_csv(data_path("osda/poses/binding.csv"))
     published = table.pivot_table("Binding Energy (kJ/mol/OSDA)", "Parent ID", "Method")
@@ -87,10 +92,10 @@ def main() -> None:
     energies = pose_energies()
     print(f"Against {DFT}, on {len(energies)} poses whose molecules are whole and apart:")
     for name in ("zeodiff", PUBLISHED_FIELD):
-        spearman = energies[name].corr(energies[DFT], method="spearman")
+        spearman = by_half(energies, lambda part: part[name].corr(part[DFT], method="spearman"))  # noqa: B023
         errors = energies[name] - energies[DFT]
         print(
-            f"  {name:12} Spearman {spearman:.3f}, median error {errors.median():+.0f} kJ/mol, "
+            f"  {name:12} Spearman {spearman}; median error {errors.median():+.0f} kJ/mol, "
             f"mean absolute error {errors.abs().mean():.0f} kJ/mol"
         )
 

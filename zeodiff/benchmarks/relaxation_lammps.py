@@ -1,21 +1,17 @@
 """Relaxation time beside LAMMPS's core-shell model: the same potential, starts and core."""
 
 import re
-import shutil
-import subprocess
-import tempfile
 import time
 from itertools import combinations, islice
-from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import pandas as pd
 import typer
 from ase import Atoms
-from ase.calculators.lammps import Prism
 from threadpoolctl import threadpool_limits
 
+from zeodiff.benchmarks.lammps import data_file, loop_seconds, require_lammps, run_script
 from zeodiff.chemistry.structure.bare import bare_framework, is_interrupted
 from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.screening.slc import parameters as slc
@@ -67,29 +63,19 @@ print "energy $(pe)"
 """
 
 
-def data_file(silica: Silica) -> str:
-    """The structure in LAMMPS's data format."""
-    prism = Prism(silica.cell, reduce_cell=True)
-    x, y, z, xy, xz, yz = prism.get_lammps_prism()
-    positions = prism.vector_to_lammps(silica.positions, wrap=True)
+def silica_data(silica: Silica) -> str:
     n = silica.t_atoms
     kinds = np.repeat([1, 2, 3], [n, 2 * n, 2 * n])
-    charges = {1: slc.SILICON_CHARGE, 2: slc.SHELL_CHARGE, 3: slc.CORE_CHARGE}
-    sections = {
-        "Atoms": [(1, k, charges[k], *r) for k, r in zip(kinds, positions, strict=True)],
-        "Bonds": [(1, shell + 1, shell + 1 + 2 * n) for shell in range(n, 3 * n)],
-        "Angles": [
+    charges = np.array([slc.SILICON_CHARGE, slc.SHELL_CHARGE, slc.CORE_CHARGE])[kinds - 1]
+    bonded: dict[str, list[tuple[int, ...]]] = {
+        "bond": [(1, shell + 1, shell + 1 + 2 * n) for shell in range(n, 3 * n)],
+        "angle": [
             (1, first + 1, silicon + 1, second + 1)
             for silicon, shells in enumerate(silica.bonded)
             for first, second in combinations(shells, 2)
         ],
     }
-    lines = ["silica", "", *(f"{len(rows)} {name.lower()}" for name, rows in sections.items())]
-    lines += ["3 atom types", "1 bond types", "1 angle types"]
-    lines += [f"0 {x} xlo xhi", f"0 {y} ylo yhi", f"0 {z} zlo zhi", f"{xy} {xz} {yz} xy xz yz"]
-    for name, rows in sections.items():
-        lines += ["", name, "", *(" ".join(map(str, (i, *row))) for i, row in enumerate(rows, 1))]
-    return "\n".join(lines) + "\n"
+    return data_file(silica.cell, silica.positions, kinds, charges, bonded)
 
 
 def run_lammps(atoms: Atoms, commands: str = "") -> tuple[float, float]:
@@ -98,22 +84,9 @@ def run_lammps(atoms: Atoms, commands: str = "") -> tuple[float, float]:
     LAMMPS is given shells that are already relaxed.
     """
     silica = relax_shells(Silica.from_atoms(atoms)).silica
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "structure.data").write_text(data_file(silica))
-        done = subprocess.run(
-            ["lmp", "-log", "none"],
-            input=POTENTIAL + commands + REPORT,
-            cwd=folder,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-    energy = re.search(r"^energy (\S+)", done.stdout, re.MULTILINE)
-    if energy is None:
-        raise RuntimeError(f"LAMMPS failed:\n{done.stdout[-500:]}{done.stderr[-500:]}")
-    loops = re.findall(r"Loop time of (\S+) .*\n\s*(\S+)% CPU use", done.stdout)
-    seconds = sum(float(wall) * float(share) / 100 for wall, share in loops)
-    return float(energy[1]) * slc.KJ_MOL_PER_EV / silica.t_atoms, seconds
+    output = run_script(POTENTIAL + commands + REPORT, {"structure.data": silica_data(silica)})
+    energy_ev = float(re.findall(r"^energy (\S+)", output, re.MULTILINE)[0])
+    return energy_ev * slc.KJ_MOL_PER_EV / silica.t_atoms, loop_seconds(output)
 
 
 def compare(start: Atoms) -> dict[str, float]:
@@ -147,8 +120,7 @@ def main(
     count: Annotated[int, typer.Option(min=1, help="Evenly spaced structures of each set.")] = 16,
 ) -> None:
     """Relax primitive cells at constant pressure with both programs, on one core."""
-    if shutil.which("lmp") is None:
-        raise SystemExit("This benchmark needs LAMMPS as `lmp`, from Debian's package lammps.")
+    require_lammps()
     threadpool_limits(1)
     quartz_energy_kj_mol_si()  # loads the kernels
     for source in "iza/cif", "hypothetical/pcod.extxyz":
