@@ -13,15 +13,15 @@ out: runs/products
 
 fit:
   members: 4 # networks; each leaves out a share of the papers, on which they are calibrated
-  steps: 400 # for each network and each 6,000 gels
+  steps: 400 # for each network; beyond 6,000 gels, they grow as the square root of the number
   hidden: 96
   embedding: 32 # the length of the vectors that a gel and a framework become
-  weight_decay: 0.5
-  gel_noise: 0.35 # added in training, in standard deviations, to keep the effects smooth
+  weight_decay: 0.8
+  gel_noise: 0.25 # added in training, in standard deviations, to keep the effects smooth
   osda_noise: 0.8
-  own_penalty: 0.01 # on what a framework does beyond its descriptors
-  ranking_weight: 0.5 # of the loss on pairs of gels from one paper
-  trees: 120
+  own_penalty: 0.005 # on what a framework does beyond its descriptors
+  ranking_weight: 1.0 # of the loss on pairs of gels from one paper
+  trees: 200
   paper_evenness: 0.7 # 1 weighs all papers alike, and 0 all gels
-  failure_prior_spread: 0.3 # how far the data may move an effect on the log-odds of failure
+  failure_prior_spread: 0.4 # how far the data may move an effect on the log-odds of failure
   seed: 0

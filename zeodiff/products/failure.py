@@ -15,7 +15,7 @@ from zeodiff.products.networks import plausibility
 FAILURE_KINDS = ("amorphous", "dense", "layered")
 # For each term, the change in the log-odds of each kind that is expected before any data.
 KNOWN_EFFECTS = {
-    "too_mild": (2.5, 0.0, 0.0),
+    "too_mild": (3.0, 0.0, 0.0),
     "too_harsh": (0.0, 2.0, 0.0),
     "no_mineraliser": (4.0, 0.0, 0.0),
     "no_template": (2.0, 2.5, 2.5),
@@ -63,7 +63,7 @@ class Habits:
         silicate = 1 - gel["is_phosphate"]
         siliceous = silicate * np.exp(-(gel["Al_share"] + gel["Ge_share"]) / 0.04)
         known = {
-            "too_mild": _hinge(-harshness - 1.5),
+            "too_mild": _hinge(-harshness - 1.75),
             "too_harsh": _hinge(harshness - 1.5),
             "no_mineraliser": silicate * np.exp(-8 * (gel["net_oh"] + gel["F"] + gel["amine"])),
             "no_template": np.maximum(siliceous, 1 - silicate) * np.exp(-6 * gel["SDA"]),

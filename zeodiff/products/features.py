@@ -11,9 +11,11 @@ import numpy as np
 import pandas as pd
 
 from zeodiff.chemistry.framework import Framework
-from zeodiff.chemistry.gel import ALKALINE_EARTHS, ALKALIS
+from zeodiff.chemistry.gel import ALKALINE_EARTHS, alkali_base
 from zeodiff.chemistry.osda_descriptors import OSDA_COLUMNS, graph_blocks
 from zeodiff.chemistry.oxides import is_phosphate
+from zeodiff.chemistry.reagents.reagent import is_amine
+from zeodiff.chemistry.reagents.salts import charge_of
 
 # What is assumed where a value was not reported: about the medians of ZeoSyn.
 ASSUMED = {"H2O": 25.0, "SDA": 0.25, "SDA2": 0.1, "SDA3": 0.1, "temperature_C": 155, "time_h": 96}
@@ -38,14 +40,10 @@ def with_osdas(gels: pd.DataFrame, osda: str | None = None) -> pd.DataFrame:
     return keyed
 
 
-def _graphs(keys: pd.Series) -> np.ndarray:
-    rows, distinct = pd.factorize(keys)
-    return graph_blocks(list(distinct))["osda_graph"][rows]
-
-
 def molecule_features(keys: pd.Series) -> np.ndarray:
     """Counts from each molecule's graph, on a logarithmic scale. No OSDA is all zeros."""
-    counts = _graphs(keys)
+    rows, distinct = pd.factorize(keys)
+    counts = graph_blocks(list(distinct))["osda_graph"][rows]
     return np.sign(counts) * np.log1p(np.abs(counts))
 
 
@@ -65,13 +63,12 @@ def bases(gels: pd.DataFrame) -> pd.DataFrame:
     ZeoSyn's OH is often only the OSDA, or 0.8 of the Na, or missing. Where it follows one of those
     habits, all cations are taken to come as hydroxides. A table that has `is_net_oh` is believed.
     """
-    alkali = gels[list(ALKALIS)].sum(axis=1) + 2 * gels[list(ALKALINE_EARTHS)].sum(axis=1)
+    alkali = pd.Series(alkali_base(gels), gels.index)
     cations, amines = [], []
     for key, name in (("osda", "SDA"), ("osda2", "SDA2")):
-        graph, amount = _graphs(gels[key]), gels[name].fillna(ASSUMED[name])
-        charge, nitrogens = graph[:, _GRAPH.index("charge")], graph[:, _GRAPH.index("nitrogens")]
-        cations.append(amount * charge.clip(0))
-        amines.append(amount * ((charge == 0) & (nitrogens > 0)))
+        amount, (rows, keys) = gels[name].fillna(ASSUMED[name]), pd.factorize(gels[key])
+        cations.append(amount * np.array([max(charge_of(key), 0) for key in keys])[rows])
+        amines.append(amount * np.array([is_amine(key) for key in keys])[rows])
     cation, osda = cations[0] + cations[1], gels["SDA"].fillna(0)
     habits = (0, alkali - 0.2 * gels["Na"], cations[0], osda, osda + alkali)
     is_habit = np.any([np.isclose(gels["OH"], h, rtol=0.01, atol=1e-4) for h in habits], axis=0)

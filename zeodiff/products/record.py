@@ -8,6 +8,7 @@ import pandas as pd
 
 from zeodiff.chemistry.osda_descriptors import graph_blocks
 from zeodiff.chemistry.oxides import is_phosphate
+from zeodiff.products.features import molecule_features
 
 # An OSDA's record carries over poorly between these. The last is for reports that do not say.
 CHEMISTRIES = ("phosphate", "germanosilicate", "aluminosilicate", "other silicate", "unknown")
@@ -19,6 +20,10 @@ def chemistry_of(gels: pd.DataFrame) -> np.ndarray:
     """Each gel's place in CHEMISTRIES."""
     # A trace, such as a silica's own aluminium, does not change the chemistry.
     return np.select([is_phosphate(gels), gels["Ge"] > 0.005, gels["Al"] > 0.002], [0, 1, 2], 3)
+
+
+def fingerprints_of(keys: list[str]) -> np.ndarray:
+    return graph_blocks(keys)["osda_fingerprint"].clip(0, 255).astype(np.uint8)
 
 
 def _log_share(votes: np.ndarray, doubt: float) -> np.ndarray:
@@ -54,14 +59,10 @@ class Record:
 
     def likeness(self, key: str) -> np.ndarray:
         """To each other molecule, 0 to 1 (2 × keys): by substructures, and by size and shape."""
-        blocks = graph_blocks([key])
-        ours, counts = (
-            blocks["osda_fingerprint"].clip(0, 255).astype(np.uint8),
-            blocks["osda_graph"],
-        )
+        ours = fingerprints_of([key])
         shared = np.minimum(ours, self.fingerprints).sum(axis=1)
         tanimoto = shared / np.maximum(ours, self.fingerprints).sum(axis=1).clip(1)
-        gaps = (np.sign(counts) * np.log1p(np.abs(counts)) - self.graphs) / self.graph_scale
+        gaps = (molecule_features(pd.Series([key])) - self.graphs) / self.graph_scale
         likeness = np.array([tanimoto**4, np.exp(-np.square(gaps).sum(axis=1) / 4)])
         is_other = [bool(key and other) and other != key for other in self.keys]
         return likeness * is_other

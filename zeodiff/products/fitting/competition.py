@@ -24,12 +24,14 @@ _POOLING_BOUNDS = [(0.1, 2.0), (0.0, 2.0), (-7.0, 0.0)]
 def fit_forest(
     columns: np.ndarray, made: pd.DataFrame, n_trees: int, rng: np.random.Generator
 ) -> Forest:
-    trees = ExtraTreesClassifier(n_trees, max_features=0.3, random_state=rng.integers(2**31))
+    trees = ExtraTreesClassifier(
+        n_trees, max_features=0.2, min_samples_leaf=2, random_state=rng.integers(2**31)
+    )
     trees.fit(columns[made.index], made["label"], made["weight"])
     parts = []
     for tree in (estimator.tree_ for estimator in trees.estimators_):
         is_leaf, shares = tree.children_right < 0, tree.value[:, 0].cumsum(axis=1)
-        # Where like gels gave unlike products, each tree votes for one, in proportion.
+        # Where a leaf's gels gave unlike products, the tree votes for one, drawn in proportion.
         vote = trees.classes_[(shares > rng.random((len(shares), 1)) * shares[:, -1:]).argmax(1)]
         onward = np.where(is_leaf, vote, tree.children_right - np.arange(len(vote)))
         parts.append((np.where(is_leaf, LEAF, tree.feature), tree.threshold, onward))

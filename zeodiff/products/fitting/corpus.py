@@ -66,7 +66,7 @@ def usable_syntheses(table: pd.DataFrame) -> pd.DataFrame:
     rows = with_osdas(table[table["outcome"].isin(["framework", *FAILURES])].reset_index(drop=True))
     for column in ("framework", "framework2"):
         nets = {code: load_framework(code).code for code in rows[column].unique() if code}
-        rows[column] = rows[column].map(nets).fillna("")
+        rows[column] = rows[column].map(nets | {"": ""})
     return rows.assign(paper=rows["doi"].map(plain_doi))
 
 

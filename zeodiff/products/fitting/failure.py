@@ -4,6 +4,8 @@ A paper without any says nothing about them: it left them out. Counting its gels
 teach that phosphates never fail, and that germanium does.
 """
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
@@ -24,7 +26,8 @@ from zeodiff.products.inputs import Inputs
 
 # Before any data, a quarter of the gels fail, as in the whole of ZeoSyn, and most are amorphous.
 _PRIOR_CONSTANTS = np.log([0.25, 0.04, 0.02])
-_CONSTANT_SPREAD, _KIND_SPREAD, _SERIES_SPREAD = 1.0, 0.2, 1.0
+_CONSTANT_SPREAD, _KIND_SPREAD, _SERIES_SPREAD = 1.0, 0.2, 0.7
+_SCALES = np.linspace(0.4, 1, 7)
 # The gels of a series are near copies, and count as no more than this many independent ones.
 _MOST_FROM_A_SERIES = 12
 _FILLER_TIME_H = 24
@@ -46,54 +49,86 @@ def fit_habits(gels: pd.DataFrame, inputs: Inputs, made: pd.DataFrame) -> Habits
     )
 
 
-def _surprise(logits: np.ndarray, allowed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Minus the log-likelihood of each gel, and its gradient. Column 0 of `allowed` is success."""
-    every = np.column_stack([np.zeros(len(logits)), logits])
-    seen = np.where(allowed, every, -np.inf)
-    total, observed = (logsumexp(values, axis=1, keepdims=True) for values in (every, seen))
-    return (total - observed)[:, 0], (np.exp(every - total) - np.exp(seen - observed))[:, 1:]
+@dataclass(frozen=True)
+class _Gels:
+    """`allowed` says which of success and FAILURE_KINDS each gel may have been."""
+
+    values: np.ndarray  # gels × terms
+    allowed: np.ndarray
+    series: np.ndarray
+    weights: np.ndarray
+
+    def most_probable(
+        self, start: np.ndarray, spreads: np.ndarray, series_spread: float
+    ) -> tuple[np.ndarray, float]:
+        """The changes to logits that are `start` (terms × kinds), and minus their log-probability.
+
+        A term's change is a part that all kinds share, plus a part for each. `spreads` has the
+        prior's standard deviations of those parts (terms × 4), and the search is in their units.
+        """
+
+        def changes(point: np.ndarray) -> np.ndarray:
+            parts = point[: spreads.size].reshape(spreads.shape) * spreads
+            return parts[:, :1] + parts[:, 1:]
+
+        def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
+            offsets = series_spread * point[spreads.size :][self.series, None]
+            logits = np.pad(start + self.values @ changes(point) + offsets, ((0, 0), (1, 0)))
+            seen = np.where(self.allowed, logits, -np.inf)
+            total, observed = (
+                logsumexp(values, axis=1, keepdims=True) for values in (logits, seen)
+            )
+            slopes = self.weights[:, None] * (np.exp(logits - total) - np.exp(seen - observed))
+            slopes[:, 0] *= -1  # what raises every kind of failure lowers success
+            by_series = series_spread * np.bincount(self.series, slopes[:, 0])
+            gradient = np.append((self.values.T @ slopes) * spreads, by_series) + point
+            return self.weights @ (total - observed)[:, 0] + point @ point / 2, gradient
+
+        origin = np.zeros(spreads.size + len(np.unique(self.series)))
+        found = minimize(cost, origin, jac=True, method="L-BFGS-B")
+        return changes(found.x), found.fun
 
 
 def fit_failure_effects(gels: pd.DataFrame, terms: pd.DataFrame, prior_spread: float) -> np.ndarray:
     """The most probable effects: terms × FAILURE_KINDS, and then a row of constants.
 
-    An effect is what was known, plus a part that all kinds share, plus a small part for each kind.
     Each series has a constant of its own, so that the effects come from what changes inside one.
+    They carry over only in part to another paper. So they are then scaled down as far as best
+    predicts each `fold` of papers from the others, and the constants are fitted to match.
     """
-    is_failure = gels["outcome"].isin(FAILURES)
-    rows = gels[gels["paper"].isin(gels.loc[is_failure, "paper"])]
+    rows = gels[gels["paper"].isin(gels.loc[gels["outcome"].isin(FAILURES), "paper"])]
     series = rows.groupby(["paper", "osda"]).ngroup().to_numpy()
-    weights = (_MOST_FROM_A_SERIES / np.bincount(series)[series]).clip(max=1)
     # A failure that was not described may be of any kind.
     kinds = [rows["outcome"].isin([kind, "unspecified"]) for kind in FAILURE_KINDS]
-    allowed = np.column_stack([rows["outcome"] == "framework", *kinds])
-    values = np.column_stack([terms.loc[rows.index], np.ones(len(rows))])
+    frank = _Gels(
+        values=np.column_stack([terms.loc[rows.index], np.ones(len(rows))]),
+        allowed=np.column_stack([rows["outcome"] == "framework", *kinds]),
+        series=series,
+        weights=(_MOST_FROM_A_SERIES / np.bincount(series)[series]).clip(max=1),
+    )
     known = np.array([*(KNOWN_EFFECTS.get(name, (0, 0, 0)) for name in terms), _PRIOR_CONSTANTS])
+    if rows.empty:
+        return known
+    slopes = np.outer(~terms.columns.isin(FIXED_EFFECTS), [prior_spread, *[_KIND_SPREAD] * 3])
+    constants = np.full(4, _CONSTANT_SPREAD)
+    is_scaled = np.append(~terms.columns.isin(KNOWN_EFFECTS.keys() - {"implausible"}), False)
 
-    def most_probable(
-        start: np.ndarray, spreads: np.ndarray, series_spread: float, weights: np.ndarray
-    ) -> np.ndarray:
-        """`spreads` is (terms + 1) × (shared part, then kinds). The search is in their units."""
+    def fitted(is_used: np.ndarray | bool) -> np.ndarray:
+        used, spreads = (
+            replace(frank, weights=frank.weights * is_used),
+            np.vstack([slopes, constants]),
+        )
+        return known + used.most_probable(frank.values @ known, spreads, _SERIES_SPREAD)[0]
 
-        def effects_of(point: np.ndarray) -> np.ndarray:
-            parts = point[: spreads.size].reshape(spreads.shape) * spreads
-            return start + parts[:, :1] + parts[:, 1:]
-
-        def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
-            offsets = series_spread * point[spreads.size :][series, None]
-            surprise, slopes = _surprise(values @ effects_of(point) + offsets, allowed)
-            slopes = weights[:, None] * np.column_stack([slopes.sum(axis=1), slopes])
-            by_series = series_spread * np.bincount(series, slopes[:, 0])
-            gradient = np.append((values.T @ slopes) * spreads, by_series)
-            return weights @ surprise + point @ point / 2, gradient + point
-
-        origin = np.zeros(spreads.size + len(np.unique(series)))
-        return effects_of(minimize(cost, origin, jac=True, method="L-BFGS-B").x)
-
-    is_free = ~terms.columns.isin(FIXED_EFFECTS)
-    constants = np.full(1 + len(FAILURE_KINDS), _CONSTANT_SPREAD)
-    slopes = np.outer(is_free, [prior_spread, *[_KIND_SPREAD] * len(FAILURE_KINDS)])
-    effects = most_probable(known, np.vstack([slopes, constants]), _SERIES_SPREAD, weights)
-    # A new gel belongs to no series, so the constants are fitted again without them.
-    alike = _MOST_FROM_A_SERIES * paper_weights(rows["paper"], 1)
-    return most_probable(effects, np.vstack([0 * slopes, constants]), 0.0, alike)
+    fold, effects = rows["fold"].to_numpy(), fitted(True)
+    without = {number: fitted(fold != number) for number in np.unique(fold)}
+    unseen = np.array([without[number] for number in fold])  # gels × terms × kinds
+    unseen[:, -1] = effects[-1]
+    papers = replace(frank, weights=_MOST_FROM_A_SERIES * paper_weights(rows["paper"], 1))
+    trials = []
+    for scale in _SCALES:
+        factors = np.where(is_scaled, scale, 1)[:, None]
+        logits = np.einsum("gt,gtk->gk", frank.values, factors * unseen)
+        changes, cost = papers.most_probable(logits, np.vstack([0 * slopes, constants]), 0.0)
+        trials.append((cost, factors * effects + changes))
+    return min(trials, key=lambda trial: trial[0])[1]

@@ -12,6 +12,7 @@ from zeodiff.products.inputs import Inputs
 from zeodiff.products.networks import framework_terms, plausibility
 
 BATCH, PAIRS_IN_BATCH, DROPOUT = 192, 32, 0.3
+_USUAL_GELS = 4500
 _Tensors = dict[str, torch.Tensor]
 
 
@@ -21,6 +22,12 @@ def _tensor(values: np.ndarray) -> torch.Tensor:
 
 def _layer(rng: np.random.Generator, n_in: int, n_out: int, gain: float = 1.0) -> np.ndarray:
     return rng.uniform(-gain, gain, (n_in, n_out)) / np.sqrt(n_in)
+
+
+def _batches(made: pd.DataFrame, settings: FitSettings, rng: np.random.Generator) -> np.ndarray:
+    """Rows, drawn by their weights (steps × BATCH). More gels get more steps."""
+    steps = round(settings.steps * max(np.sqrt(len(made) / _USUAL_GELS), 1))
+    return rng.choice(made.index, (steps, BATCH), p=made["weight"] / made["weight"].sum())
 
 
 def _trained(
@@ -71,11 +78,9 @@ def fit_framework_network(
     label[made.index] = made["label"]
     series = (rows.to_numpy() for rows in made.groupby(["paper", "osda"]).groups.values())
     pairs, pair_weights = contrasts(series, label)
-    batches = rng.choice(
-        made.index, (settings.steps, BATCH), p=made["weight"] / made["weight"].sum()
-    )
+    batches = _batches(made, settings, rng)
     if n_pairs := PAIRS_IN_BATCH * bool(len(pairs)):
-        drawn = rng.choice(pairs, (settings.steps, n_pairs), p=pair_weights / pair_weights.sum())
+        drawn = rng.choice(pairs, (len(batches), n_pairs), p=pair_weights / pair_weights.sum())
         batches = np.hstack([batches, drawn[:, :, 0], drawn[:, :, 1]])
 
     widths = [part.shape[1] for part in (inputs.gel, inputs.osda, inputs.depth)]
@@ -117,9 +122,7 @@ def fit_critic_network(
     rng: np.random.Generator,
 ) -> dict[str, np.ndarray]:
     """`published` is gels × columns, and `changed` is copies × gels × columns."""
-    batches = rng.choice(
-        made.index, (settings.steps, BATCH), p=made["weight"] / made["weight"].sum()
-    )
+    batches = _batches(made, settings, rng)
 
     def loss_of(weights: _Tensors, rows: np.ndarray) -> torch.Tensor:
         gels = np.vstack([published[rows], changed[rng.integers(len(changed), size=BATCH), rows]])

@@ -7,9 +7,8 @@ import pandas as pd
 
 from zeodiff.chemistry.composition_classes import IN_FLUORIDE, PHOSPHATES
 from zeodiff.chemistry.framework import load_framework
-from zeodiff.chemistry.osda_descriptors import graph_blocks
 from zeodiff.products.features import molecule_features
-from zeodiff.products.record import CHEMISTRIES, Record, chemistry_of
+from zeodiff.products.record import CHEMISTRIES, Record, chemistry_of, fingerprints_of
 
 _ENTRY = ["chemistry", "osda", "framework"]
 
@@ -45,7 +44,7 @@ def record_of(reports: pd.DataFrame, codes: list[str]) -> Record:
     graphs = molecule_features(pd.Series(keys))
     return Record(
         keys=list(keys),
-        fingerprints=graph_blocks(list(keys))["osda_fingerprint"].clip(0, 255).astype(np.uint8),
+        fingerprints=fingerprints_of(list(keys)),
         graphs=graphs.astype(np.float32),
         graph_scale=graphs.std(axis=0).clip(0.1),
         chemistry=reports["chemistry"].to_numpy(np.uint8),

@@ -32,7 +32,8 @@ def _print_overview(prediction: Prediction, console: Console) -> None:
 def _print_gel(prediction: Prediction, row: int, console: Console) -> None:
     gel, place = prediction.gel(row), f"Row {row}: " * (len(prediction.gels) > 1)
     conditions = conditions_text(gel["temperature_C"], gel["time_h"])
-    console.print(Text(f"{place}{wording.formula_text(gel)}; {conditions}\n", "bold"))
+    console.print(Text(f"{place}{wording.formula_text(gel)}; {conditions}", "bold"))
+    console.print(Text(f"{wording.reading_text(prediction, row)}\n", "dim"))
     bars = Table.grid("phase", "chance", "bar", padding=(0, 2))
     bars.columns[1].justify = "right"
     for phase, chance in prediction.leading(row).items():

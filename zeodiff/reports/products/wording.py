@@ -2,11 +2,12 @@
 
 import pandas as pd
 
-from zeodiff.chemistry.gel import GEL_COLUMNS
+from zeodiff.chemistry.gel import CONDITIONS, GEL_COLUMNS, ratios
 from zeodiff.chemistry.names import osda_label
 from zeodiff.chemistry.oxides import number_text, oxide_formula
 from zeodiff.data.sheet import OSDA_SLOTS
 from zeodiff.products.failure import FAILURE_KINDS
+from zeodiff.products.features import bases
 from zeodiff.products.prediction import Prediction
 
 CHANCES_NOTE = (
@@ -34,6 +35,15 @@ def formula_text(gel: pd.Series) -> str:
         role: osda_label(gel[key]) or role.replace("SDA", "OSDA") for key, role, _ in OSDA_SLOTS
     }
     return oxide_formula(gel[list(GEL_COLUMNS)].astype(float), labels)
+
+
+def reading_text(prediction: Prediction, row: int) -> str:
+    """The ratios that the model saw, which a formula in oxides does not show."""
+    gel = prediction.gels.loc[[row]]
+    found = ratios(gel.assign(OH=bases(gel)["net_oh"])).iloc[0].drop(list(CONDITIONS))
+    names = {"OH/T": "net OH/T", "SDA/T": "OSDA/T"}
+    shown = found[(found > 0) & (found < float("inf"))]
+    return ", ".join(f"{names.get(name, name)} {number_text(v)}" for name, v in shown.items())
 
 
 def osda_text(gel: pd.Series, ours: pd.Series) -> str:
