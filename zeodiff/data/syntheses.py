@@ -31,7 +31,7 @@ LABELS = (
     *("doi", "precursors", "seed", "product", "year"),
 )
 _COLUMNS = [
-    *("number", "id", "is_own", "is_net_oh", "outcome", "phases", "is_pure"),
+    *("number", "id", "is_own", "is_net_oh", "osda_anion", "outcome", "phases", "is_pure"),
     *(*FRAMEWORKS, *LABELS, *GEL_COLUMNS, *HANDLING),
 ]
 _NO_ROWS = ["product", "gel", "temperature_C", "time_h"]
@@ -120,6 +120,7 @@ def read_syntheses(
         layout = find_layout(pd.DataFrame(columns=_NO_ROWS), _fit)
     if is_sheet(layout.headings):
         rows, used, unused = read_sheet(layout, needs_product), [], []
+        rows = rows.assign(osda_anion="")
     else:
         columns = read_columns(layout)
         shelf = read_shelf(shelf) if isinstance(shelf, str | Path) else shelf

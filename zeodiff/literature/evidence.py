@@ -63,6 +63,7 @@ def literature_cautions(
         return (
             [warning(f"No route at hand makes {code} from gels of these families.")] if code else []
         )
+    comparable = comparable[comparable["paper"].notna()]
     held = [name for name in COMPONENTS if (gels[name] > 0).any()]
     return [
         warning(
@@ -79,7 +80,7 @@ def usual_products(literature: Literature, code: str | None, osda: str) -> list[
     if not osda or routes.empty or (routes["framework"] == code).any():
         return []
     papers = routes.groupby("framework")["paper"].nunique().nlargest(4)
-    listed = ", ".join(f"{product} ({count})" for product, count in papers.items())
+    listed = ", ".join(f"{product} ({count or 'unpublished'})" for product, count in papers.items())
     return [
         warning(f"In {literature.name} this OSDA gives other frameworks only. By papers: {listed}.")
     ]

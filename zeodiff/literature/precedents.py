@@ -41,7 +41,10 @@ class Precedent:
 
 @dataclass(frozen=True)
 class Precedents:
-    """`other_phases` counts the papers in which a similar gel gave another framework."""
+    """`other_phases` counts the papers in which a similar gel gave another framework.
+
+    A phase that only unpublished gels gave has a count of 0.
+    """
 
     nearest: list[Precedent]
     other_phases: dict[str, int]
@@ -77,7 +80,9 @@ def _other_phases(similar: pd.DataFrame, code: str | None) -> dict[str, int]:
         for phase, paper in zip(similar[column], similar["paper"], strict=True)
         if phase not in ("", code)
     }
-    return dict(Counter(phase for phase, _ in sorted(reports)).most_common(5))
+    papers = Counter(dict.fromkeys(sorted({phase for phase, _ in reports}), 0))
+    papers.update(phase for phase, paper in reports if pd.notna(paper))
+    return dict(papers.most_common(5))
 
 
 def find_precedents(

@@ -18,8 +18,8 @@ class Literature:
     """`routes` is the table of `read_routes`, with each route's `family` and `paper`."""
 
     def __init__(self, routes: pd.DataFrame, name: str) -> None:
-        # A route without a DOI, such as a lab's own, counts as a paper to itself.
-        paper = routes["doi"].where(routes["doi"] != "", "row " + routes.index.astype(str))
+        # A route without a DOI, such as a lab's own, has no paper, so `nunique` does not count it.
+        paper = routes["doi"].astype(object).where(routes["doi"] != "", None)
         self.routes = routes.assign(family=families(routes), paper=paper)
         self.name = name
         self._points = gel_coordinates(routes)
@@ -32,7 +32,7 @@ class Literature:
     @cached_property
     def unusual_distance(self) -> float:
         """The distance to another paper's nearest gel that 5% of published gels exceed."""
-        papers = self.routes["paper"].factorize()[0]
+        papers = self.routes["paper"].factorize()[0]  # all the unpublished are one source
         table = pd.DataFrame(self._points)
         points = table.fillna(table.median()).fillna(0).to_numpy()
         rows = np.linspace(0, len(points) - 1, min(len(points), 200), dtype=int)

@@ -33,6 +33,8 @@ class Recipe:
         How many papers on this pair agree on about this gel. It is 0 for any other recipe.
     is_dry_gel : bool
         Whether there is too little water for a gel, so that it is dried and then steamed.
+    handling : dict
+        In words, the `seed`, `ageing` and `stirring` that the recipe calls for, if any.
     """
 
     number: int
@@ -52,6 +54,7 @@ class Recipe:
     rivals: dict[str, float] = field(default_factory=dict)
     consensus_papers: int = 0
     is_dry_gel: bool = False
+    handling: dict[str, str] = field(default_factory=dict)
 
     @property
     def label(self) -> str:

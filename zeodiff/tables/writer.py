@@ -12,6 +12,7 @@ import pandas as pd
 
 from zeodiff.errors import InputError
 from zeodiff.storage.atomic import atomic_path, check_output
+from zeodiff.tables.filled_plans import check_holds_no_results
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".xlsx")
 _MAX_WORKBOOK_ROWS = 1_048_575
@@ -32,9 +33,15 @@ def check_table_output(
     suffix = Path(path).suffix.lower()
     if suffix not in TABLE_SUFFIXES:
         raise InputError(f"cannot write {path}: end its name with {', '.join(TABLE_SUFFIXES)}")
-    if suffix == ".xlsx" and rows > _MAX_WORKBOOK_ROWS:
-        raise InputError(f"cannot write {path}: too many rows for a workbook; use .csv")
+    if suffix == ".xlsx":
+        _check_workbook_rows(path, rows)
     check_output(path, inputs)
+    check_holds_no_results(path)
+
+
+def _check_workbook_rows(path: str | Path, rows: int) -> None:
+    if rows > _MAX_WORKBOOK_ROWS:
+        raise InputError(f"cannot write {path}: too many rows for a workbook; use .csv")
 
 
 def csv_text(table: pd.DataFrame, separator: str = ",", header: bool = True) -> str:
@@ -80,6 +87,7 @@ def write_table_to_edit(table: pd.DataFrame, path: str | Path) -> None:
 
 
 def write_workbook(sheets: Mapping[str, pd.DataFrame], path: str | Path) -> None:
+    check_table_output(path)
     _write_sheets({name: _parts(table) for name, table in sheets.items()}, path)
 
 
@@ -118,7 +126,7 @@ def _write_sheets(sheets: Mapping[str, Iterable[pd.DataFrame]], path: str | Path
                 cells = _plain_cells(part)
                 if row == 0:
                     _write_header(sheet, cells, bold)
-                check_table_output(path, rows=row + len(cells))
+                _check_workbook_rows(path, row + len(cells))
                 for values in cells.itertuples(index=False, name=None):
                     row += 1
                     for column, value in enumerate(values):

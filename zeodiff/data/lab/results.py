@@ -15,11 +15,11 @@ from zeodiff.data.lab.bottles import is_water
 from zeodiff.data.lab.checks import check_columns, check_gels
 from zeodiff.data.lab.columns import LabColumns
 from zeodiff.data.lab.equations import Statement
-from zeodiff.data.lab.formulas import formula_statements
-from zeodiff.data.lab.gels import OSDA_ROLES, lab_gel
+from zeodiff.data.lab.gels import OSDA_ROLES, LabGel
 from zeodiff.data.lab.headings import TEXT_ROLES, Amount
 from zeodiff.data.lab.masses import Masses
 from zeodiff.data.lab.products import denials
+from zeodiff.data.lab.restated import gel_of_row, planned_hydroxide, take_as_plan
 from zeodiff.data.lab.template import is_example
 from zeodiff.data.outcomes import Outcome, outcome_table, typed_outcome
 from zeodiff.errors import InputError
@@ -32,6 +32,7 @@ NOTE = "a note, with no gel, temperature or time"
 _MAX_FAULTS_SHOWN = 5
 _OSDA_COLUMNS = dict(zip(OSDA_ROLES, ("osda", "osda2", "osda3"), strict=True))
 _OSDA_LABELS = [name + end for name in _OSDA_COLUMNS.values() for end in ("", "_name")]
+_OSDA_LABELS += ["osda_anion"]
 _NONE = ("0", "0.0", "no", "without", "free", "kein", "keine", "keins", "ohne")
 
 
@@ -46,12 +47,15 @@ def read_lab_table(
     path = columns.table.attrs["path"]
     if len(columns.table) > MAX_LAB_ROWS:
         raise InputError(f"{path} is over the limit of {MAX_LAB_ROWS:,} syntheses")
+    is_plan = take_as_plan(columns)
     check_columns(columns, needs_product)
     typed = _typed_texts(columns)
     left_out = _reasons_to_leave_out(columns, typed)
     outcomes = _outcomes(columns, left_out)
     rows = [row for row in typed.index if row not in left_out]
-    gels = _gels(columns, typed.loc[rows], shelf)
+    gels = _gels(columns, typed.loc[rows], shelf, is_plan)
+    if is_plan:
+        gels["OH"] = planned_hydroxide(columns, gels)
     check_gels(columns, gels)
     vital = ("framework",) if needs_product else ("framework", "pending")
     _raise_together({r: f for r, f in columns.faults.items() if outcomes[r].kind in vital})
@@ -126,7 +130,7 @@ def _outcomes(columns: LabColumns, left_out: dict[int, str]) -> dict[int, Outcom
 
 
 def _gels(
-    columns: LabColumns, typed: pd.DataFrame, shelf: Sequence[Reagent] | None
+    columns: LabColumns, typed: pd.DataFrame, shelf: Sequence[Reagent] | None, is_plan: bool
 ) -> pd.DataFrame:
     """The gels, OSDAs and conditions of the rows that can be read. Faults go to `columns`."""
     rows, gels = list(typed.index), {}
@@ -138,8 +142,7 @@ def _gels(
         if row in columns.faults:
             continue
         try:
-            statements = formula_statements(cells["gel"]) if cells["gel"] else []
-            statements += [
+            statements = [
                 Statement(name, amount.top, amount.bottom, values[name][row])
                 for name, amount in columns.amounts.items()
                 if not np.isnan(values[name][row])
@@ -148,7 +151,8 @@ def _gels(
                 statements += masses.statements(
                     row, {r: cells[c] for r, c in _OSDA_COLUMNS.items()}
                 )
-            gels[row] = _gel(cells, statements)
+            osdas = [cells[column] for column in _OSDA_COLUMNS.values()]
+            gels[row] = _labelled(gel_of_row(cells["gel"], statements, osdas, is_plan))
         except InputError as error:
             columns.faults[row] = f"{columns.table.attrs['path']}, row {row}: {error}"
     table = pd.DataFrame(list(gels.values()), list(gels), [*_OSDA_LABELS, *COMPONENTS])
@@ -164,11 +168,8 @@ def _check_osda_is_there(columns: LabColumns) -> None:
             columns.faults.setdefault(row, f"{attrs['path']}, row {row}: {cut_short(cells)}")
 
 
-def _gel(cells: dict[str, str], statements: list[Statement]) -> dict[str, Any]:
-    if not statements:
-        raise InputError("the gel is empty; repeat it in every row, or merge the cells")
-    gel = lab_gel(statements, [cells[column] for column in _OSDA_COLUMNS.values()])
-    labels: dict[str, Any] = {}
+def _labelled(gel: LabGel) -> dict[str, Any]:
+    labels: dict[str, Any] = {"osda_anion": gel.osdas["SDA"].anion if gel.osdas else ""}
     for role, column in _OSDA_COLUMNS.items():
         key = gel.osdas[role].key if role in gel.osdas else ""
         labels |= {column: key, f"{column}_name": osda_name(key) or ""}

@@ -14,9 +14,12 @@ PLAN_SUFFIXES = (".html", ".csv", ".tsv", ".json", ".xlsx")
 
 
 def check_plan_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
+    from zeodiff.tables.filled_plans import check_holds_no_results
+
     if Path(path).suffix.lower() not in PLAN_SUFFIXES:
         raise InputError(f"cannot write {path}: end its name with {', '.join(PLAN_SUFFIXES)}")
     check_output(path, inputs)
+    check_holds_no_results(path, of_any_table=True)
 
 
 def write_plans(plans: Sequence["Plan"], path: str | Path) -> None:

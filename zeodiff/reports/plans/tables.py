@@ -36,6 +36,9 @@ def _summary(plan: Plan, recipe: Recipe) -> Record:
         "share": recipe.share,
         "family": recipe.label,
         "formula": recipe.formula,
+        **({"osda2": plan.wishes.osda2} if plan.wishes.osda2 else {}),
+        "product": "",  # for the chemist to fill in, after which the table reads as results
+        **{step: recipe.handling.get(step, "") for step in ("seed", "ageing", "stirring")},
         "windows": "; ".join(f"{n} {wording.window_text(w)}" for n, w in recipe.windows.items()),
         "weigh_out": "; ".join(
             f"{s.reagent} {s.composition}".strip() + f": {s.grams} g" + f" ({s.how})" * bool(s.how)
@@ -133,6 +136,7 @@ def _recipe_record(plan: Plan, recipe: Recipe, parameters: Record) -> Record:
         "medium": recipe.medium,
         "formula": recipe.formula,
         "parameters": parameters,
+        "handling": recipe.handling,
         "windows": {name: [window.low, window.high] for name, window in recipe.windows.items()},
         "weigh_out": _weigh_out_record(recipe.weigh_out) if recipe.weigh_out else None,
         "precedents": [asdict(p) for p in recipe.precedents.nearest] if recipe.precedents else None,

@@ -60,7 +60,7 @@ def _recipes_table(plan: Plan, width: int) -> Table:
     return table
 
 
-def _print_recipe(plan: Plan, recipe: Recipe, console: Console) -> None:
+def print_recipe(plan: Plan, recipe: Recipe, console: Console) -> None:
     conditions = wording.conditions_text(recipe.gel["temperature_C"], recipe.gel["time_h"])
     console.print(Text(f"\nRecipe {recipe.number}: {recipe.formula}; {conditions}", "bold"))
     if recipe.weigh_out:
@@ -70,7 +70,7 @@ def _print_recipe(plan: Plan, recipe: Recipe, console: Console) -> None:
     if recipe.precedents:
         console.print(Text(f"\nPublished routes nearest to recipe {recipe.number}", "bold"))
         routes = (
-            f"{p.doi or 'No DOI'}: {wording.precedent_text(p)}, "
+            f"{p.doi or 'Unpublished'}: {wording.precedent_text(p)}, "
             f"{wording.conditions_text(p.temperature_C, p.time_h)}\n"
             f"{p.formula}\n{wording.sources_text(p)}".strip()
             for p in recipe.precedents.nearest
@@ -96,7 +96,7 @@ def print_plan(plan: Plan, console: Console, details: Collection[int] = (1,)) ->
     print_bullets(console, plan.listed_cautions())
     for recipe in plan.recipes:
         if recipe.number in details:
-            _print_recipe(plan, recipe, console)
+            print_recipe(plan, recipe, console)
 
 
 def print_leading_recipe(plan: Plan, console: Console) -> None:

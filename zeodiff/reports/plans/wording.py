@@ -52,7 +52,9 @@ def published_text(plan: Plan) -> str:
         "neighbours": "for the nearest frameworks" + " or with this OSDA" * bool(plan.osda),
         "family": "for any framework",
     }[plan.published_share]
-    return f"{len(routes):,} published route{'s' * (len(routes) != 1)} {shared}, in these families"
+    own = int(plan.published["paper"].isna().sum()) if plan.published is not None else 0
+    counts = f"{len(routes) - own:,} published" + f" and {own:,} unpublished" * bool(own)
+    return f"{counts} route{'s' * (len(routes) != 1)} {shared}, in these families"
 
 
 def grams_text(grams: float) -> str:
