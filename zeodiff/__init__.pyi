@@ -17,6 +17,7 @@ from .planning.weigh_out import weigh as weigh
 from .planning.wishes import Wishes as Wishes
 from .products.model import load_product_model as load_product_model
 from .products.predict import predict as predict
+from .reports.plans import write_plans as write_plans
 from .reports.products import plot_phase_map as plot_phase_map
 from .reports.products import write_prediction as write_prediction
 from .screening.energies import relax as relax
