@@ -23,7 +23,22 @@ def check_plan_output(path: str | Path, inputs: Iterable[str | Path | None] = ()
 
 
 def write_plans(plans: Sequence["Plan"], path: str | Path) -> None:
-    """Write a page, a table, a workbook or JSON, by the suffix."""
+    """Write plans as a page to print, a table, a workbook or JSON.
+
+    Parameters
+    ----------
+    plans
+        A list of one or more plans.
+    path
+        The file to write. Its suffix chooses the format: .html, .csv, .tsv, .xlsx or .json.
+
+    Examples
+    --------
+    >>> import pandas as pd, zeodiff
+    >>> write_plans([zeodiff.suggest("ZSM-5", "TPAOH", n=2)], "plan.csv")
+    >>> list(pd.read_csv("plan.csv")["recipe"])
+    [1, 2]
+    """
     from zeodiff.reports.plans import page, tables
     from zeodiff.tables.writer import write_table, write_workbook
 
