@@ -49,7 +49,8 @@ def write_model_file(model: ModelFile, path: str | Path) -> None:
     write_bytes(path, safetensors.numpy.save(arrays, metadata))
 
 
-def read_model_file(path: str | Path, kind: str) -> ModelFile:
+def read_model_file(path: str | Path, kind: str | None) -> ModelFile:
+    """A `kind` of None takes a model of any kind."""
     if not Path(path).is_file():
         raise InputError(f"no model file at {path}")
     try:
@@ -65,6 +66,6 @@ def read_model_file(path: str | Path, kind: str) -> ModelFile:
         raise InputError(f"{path} was written by a newer zeodiff; upgrade to read it")
     if metadata.get("sha256") != _checksum(metadata["zeodiff"], arrays):
         raise InputError(f"{path} is damaged: its contents do not match its checksum")
-    if model.kind != kind:
+    if kind not in (None, model.kind):
         raise InputError(f"{path} holds a {model.kind}, but this needs a {kind}")
     return model

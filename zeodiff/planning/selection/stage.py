@@ -26,6 +26,7 @@ class Selection:
     choice: Choice
     cautions: list[Caution]
     gel_cautions: list[list[Caution]]
+    pool: Vetted | None = None  # all the gels that they were chosen from
 
 
 def select(draw: Callable[[Constraints], ConstrainedDraws], brief: Brief, n: int) -> Selection:
@@ -49,7 +50,7 @@ def select(draw: Callable[[Constraints], ConstrainedDraws], brief: Brief, n: int
     cautions = [warning(text) for text in draws.warnings]
     if (count := len(choice.gels)) < n:
         cautions.append(note(f"The draws hold only {count} distinct recipe{'s' * (count != 1)}."))
-    return Selection(choice, cautions, [vetted.cautions(row) for row in choice.gels.index])
+    return Selection(choice, cautions, [vetted.cautions(row) for row in choice.gels.index], vetted)
 
 
 def select_all(gels: pd.DataFrame, brief: Brief) -> Selection:
@@ -58,6 +59,11 @@ def select_all(gels: pd.DataFrame, brief: Brief) -> Selection:
     _refuse_if_empty(vetted)
     choice = Choice.of_all(vetted.gels, _parameters(vetted.gels, brief))
     return Selection(choice, [], [vetted.cautions(row) for row in choice.gels.index])
+
+
+def selection_of(gels: pd.DataFrame, brief: Brief, gel_cautions: list[list[Caution]]) -> Selection:
+    """These gels just as they are, which were checked and chosen elsewhere."""
+    return Selection(Choice.of_all(gels, _parameters(gels, brief)), [], gel_cautions)
 
 
 def _joined(constraints: Constraints, more: Constraints) -> Constraints:
