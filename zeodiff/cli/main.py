@@ -47,6 +47,7 @@ def build_app() -> typer.Typer:
 def _with_codes_last(arguments: list[str]) -> list[str]:
     """An interrupted framework's code, such as -CLO, is no option."""
     codes = [text for text in arguments[1:] if re.fullmatch(r"-\*?[A-Za-z]{3}\*?", text)]
+    codes = [code for code in codes if arguments[arguments.index(code) - 1] != "--target"]
     if not codes or "--" in arguments:
         return arguments
     return [*(text for text in arguments if text not in codes), "--", *codes]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from zeodiff.cautions import Caution, note, warning
+from zeodiff.chemistry.oxides import is_phosphate
 from zeodiff.products.failure import FAILURE_KINDS
 from zeodiff.products.features import ASSUMED
 
@@ -12,6 +13,11 @@ _CORRECTIONS = {
     "amorphous": "amorphous. Try longer, hotter, more hydroxide or fluoride, or seeds",
     "dense": "a dense phase. Try shorter, cooler, less alkali, or more OSDA",
     "layered": "a layered phase. Try more OSDA, more aluminium, or less alkali",
+}
+_PHOSPHATE_CORRECTIONS = {
+    "amorphous": "amorphous. Try longer, hotter, more OSDA, or seeds",
+    "dense": "a dense phase. Try shorter, cooler, or more OSDA",
+    "layered": "a layered phase. Try hotter, or less OSDA",
 }
 _UNREPORTED = {
     "temperature_C": "temperature ({:g} °C)",
@@ -27,7 +33,8 @@ def doubts(gel: pd.Series, chances: pd.Series, familiarity: pd.Series) -> Iterat
         yield warning(f"This gel is outside what the model knows: {familiarity['why']}.")
     failures = chances[list(FAILURE_KINDS)]
     if failures.sum() > 0.5:
-        yield warning(f"It will probably fail, and be {_CORRECTIONS[failures.idxmax()]}.")
+        corrections = _PHOSPHATE_CORRECTIONS if is_phosphate(gel) else _CORRECTIONS
+        yield warning(f"It will probably fail, and be {corrections[failures.idxmax()]}.")
     if gel["osda"] and not familiarity["osda_papers"]:
         yield warning(
             "No paper that the model knows used this OSDA. It goes by similar molecules, and its "

@@ -1,6 +1,7 @@
 """Predict what gels will give."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -63,6 +64,8 @@ def predict(
     """
     listed = targets if isinstance(targets, list | tuple) else [targets]
     frameworks = tuple(find_target(target).framework for target in listed)
+    if literature and not Path(literature).is_file():
+        raise InputError(f"no file at {literature}")
     fitted, given = load_product_model(model), _conditions(temperature, time)
     if _is_formula(gels):
         read = written_synthesis(
@@ -107,5 +110,6 @@ def _is_formula(gels: object) -> bool:
     """Text is a formula unless it names a file, or ends as a file's name does."""
     if not isinstance(gels, str) or os.path.exists(gels):  # noqa: PTH110 (pathlib raises if long)
         return False
-    ending = gels.rpartition(".")[2]
-    return not ("." in gels and ending.isalpha() and ending.islower())
+    if not gels.strip():
+        raise InputError("no gel was given; write a formula, or name a table")
+    return not re.search(r"\.([a-z]+|(?i:csv|tsv|txt|xls[xmb]?|ods))$", gels)

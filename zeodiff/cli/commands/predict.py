@@ -55,10 +55,10 @@ def command(
     from zeodiff.storage.datasets import ZEOSYN, data_path, local_data_path
 
     out, axes, show, target = out or [], axes or [], show or [], target or []
-    is_drawn = any(path.suffix.lower() in (".html", *PICTURE_SUFFIXES) for path in out)
+    drawn = [path for path in out if path.suffix.lower() in (".html", *PICTURE_SUFFIXES)]
     if len(axes) > 2:
         raise InputError("a phase map has two axes, so give --map at most twice")
-    if (axes or results) and not is_drawn:
+    if (axes or results) and not drawn:
         raise InputError("--map and --results are for a phase map: add --out map.html or map.png")
     for path in out:
         read = [gels, *target, results, shelf, literature, model, local_data_path(ZEOSYN)]
@@ -85,12 +85,12 @@ def command(
     )
     for row in show:
         found.gel(row)
-    for path in out:
+    for path in dict.fromkeys([*drawn, *out]):  # maps first, so that a bad axis leaves no file
         write_prediction(found, path, show, *axes)
     print_prediction(found, Console(highlight=False), show)
     for path in out:
         print(f"Wrote {path}")
-    is_detailed = len(found.gels) == 1 or bool(show) or is_drawn
+    is_detailed = len(found.gels) == 1 or bool(show or drawn)
     if is_detailed and found.published is None:
         print(
             "For the nearest published gels, add --download to fetch ZeoSyn, or set ZEODIFF_DATA."
