@@ -10,6 +10,7 @@ from .experiments.run import Run as Run
 from .models.gel_generator import GelGenerator as GelGenerator
 from .models.recipe_model import RecipeModel as RecipeModel
 from .models.recipe_model import load_model as load_model
+from .planning.next_batch.api import next_batch as next_batch
 from .planning.plans import suggest as suggest
 from .planning.sampling import sample as sample
 from .planning.weigh_out import Bench as Bench

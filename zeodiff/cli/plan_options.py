@@ -1,4 +1,4 @@
-"""The options that `suggest` and `plan` share."""
+"""The options that `suggest`, `plan` and `next` share."""
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
@@ -14,6 +14,7 @@ from zeodiff.errors import InputError
 
 if TYPE_CHECKING:
     from zeodiff.planning.planner import Planner
+    from zeodiff.planning.weigh_out import Bench
     from zeodiff.planning.wishes import Wishes
 
 Texts = list[str] | None
@@ -74,21 +75,32 @@ class PlanOptions:
             self.acid,
         )
 
-    def planner(self, n: int, inputs: Iterable[Path | None]) -> "Planner":
-        """Check the options and the outputs first, since loading the model takes seconds."""
-        from zeodiff.literature.published import load_literature
+    @cached_property
+    def bench(self) -> "Bench":
         from zeodiff.planning.weigh_out import Bench
-        from zeodiff.reports.plans import check_plan_output
-        from zeodiff.storage.datasets import ZEOSYN, data_path, local_data_path
 
-        wishes = self.wishes
-        bench = Bench(self.shelf, self.reagent or (), self.batch_g, self.liner_ml)
+        return Bench(self.shelf, self.reagent or (), self.batch_g, self.liner_ml)
+
+    def check_outputs(self, inputs: Iterable[Path | None]) -> None:
+        from zeodiff.reports.plans import check_plan_output
+        from zeodiff.storage.datasets import ZEOSYN, local_data_path
+
         read = [*inputs, self.model, self.shelf, self.literature, local_data_path(ZEOSYN)]
         for path in self.out or ():
             check_plan_output(path, read)
-        published = load_literature(
-            self.literature or (data_path(ZEOSYN) if self.download else None)
-        )
+
+    def literature_file(self) -> Path | None:
+        from zeodiff.storage.datasets import ZEOSYN, data_path
+
+        return self.literature or (data_path(ZEOSYN) if self.download else None)
+
+    def planner(self, n: int, inputs: Iterable[Path | None]) -> "Planner":
+        """Check the options and the outputs first, since loading the model takes seconds."""
+        from zeodiff.literature.published import load_literature
+
+        wishes, bench = self.wishes, self.bench
+        self.check_outputs(inputs)
+        published = load_literature(self.literature_file())
 
         from zeodiff.models.gel_generator import as_generator
         from zeodiff.planning.planner import Planner

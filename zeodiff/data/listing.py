@@ -29,11 +29,11 @@ def synthesis_lines(table: pd.DataFrame) -> list[str]:
         labels = {role: osda_label(key) or key for role, key in keys.items()}
         gel = oxide_formula(synthesis[list(GEL_COLUMNS)].astype(float), labels)
         temperature, time = (number_text(synthesis[c], 4) for c in ("temperature_C", "time_h"))
-        lines.append(f"row {row}: {_product(synthesis)}, {temperature} °C, {time} h, {gel}")
+        lines.append(f"row {row}: {product_text(synthesis)}, {temperature} °C, {time} h, {gel}")
     return lines + [f"... and {len(table) - _MAX_ROWS:,} more"] * (len(table) > _MAX_ROWS)
 
 
-def _product(synthesis: pd.Series) -> str:
+def product_text(synthesis: pd.Series) -> str:
     outcome = synthesis["outcome"]
     names = [
         "/".join(phase.frameworks) or (phase.kind if phase.kind in FAILURES else phase.name)

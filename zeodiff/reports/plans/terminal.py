@@ -19,7 +19,7 @@ _WINDOW_FORMS = {"temperature_C": "{} °C", "time_h": "{} h"}
 _OWN_OSDAS, _NEIGHBOUR_OSDAS = 12, 3
 
 
-def _wrapped(terms: list[str], separator: str, width: int) -> str:
+def wrapped(terms: list[str], separator: str, width: int) -> str:
     """Lines that break between terms, so that an amount stays with its oxide."""
     lines = terms[:1]
     for term in terms[1:]:
@@ -50,11 +50,11 @@ def _recipes_table(plan: Plan, width: int) -> Table:
             Text(number_text(recipe.gel["temperature_C"], 4), "bold"),
             Text(wording.time_text(recipe.gel["time_h"]), "bold"),
             Text.assemble(
-                (_wrapped(recipe.formula.split(" : "), " : ", width), "bold"),
+                (wrapped(recipe.formula.split(" : "), " : ", width), "bold"),
                 (f"\n{recipe.label}", "cyan"),
                 *((f" [{word}]", SEVERITY_STYLES[word]) for word in severities),
                 "\n",
-                (_wrapped(windows, ", ", width), "dim"),
+                (wrapped(windows, ", ", width), "dim"),
             ),
         )
     return table

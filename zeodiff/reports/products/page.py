@@ -4,6 +4,8 @@ import base64
 import io
 from collections.abc import Sequence
 
+from matplotlib.figure import Figure
+
 from zeodiff.products.failure import FAILURE_KINDS
 from zeodiff.products.prediction import Prediction
 from zeodiff.reports.plans.page import page_environment
@@ -13,6 +15,12 @@ from zeodiff.reports.products.map_figure import MAP_NOTE
 _LISTED_GELS, _MAPPED_GELS = 500, 4
 
 
+def picture_url(figure: Figure) -> str:
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=170)
+    return "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
+
+
 def prediction_html(
     prediction: Prediction, rows: Sequence[int] = (), x: str | None = None, y: str | None = None
 ) -> str:
@@ -20,17 +28,12 @@ def prediction_html(
     every = prediction.gels.index.tolist()
     rows = list(dict.fromkeys(rows)) or every[: len(every) if len(every) <= _MAPPED_GELS else 1]
 
-    def map_of(row: int) -> str:
-        picture = io.BytesIO()
-        plot_phase_map(prediction, row, x, y).savefig(picture, format="png", dpi=170)
-        return "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
-
     return (
         page_environment("zeodiff.reports.products")
         .get_template("prediction.html")
         .render(
             prediction=prediction,
-            maps={row: map_of(row) for row in rows},
+            maps={row: picture_url(plot_phase_map(prediction, row, x, y)) for row in rows},
             overview=wording.overview(prediction, _LISTED_GELS),
             more=wording.more_text(prediction, _LISTED_GELS),
             says=wording,

@@ -1,0 +1,107 @@
+"""A lab's results, sorted into those to learn from and those still awaited."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from zeodiff.cautions import Caution, note, warning
+from zeodiff.chemistry.framework import Framework, load_framework
+from zeodiff.chemistry.reagents.reagent import Reagent
+from zeodiff.data.lab.results import NOTE
+from zeodiff.data.syntheses import Syntheses, read_syntheses
+from zeodiff.planning.next_batch.coordinates import settled
+from zeodiff.planning.next_batch.shares import phase_shares
+from zeodiff.tables.files import TableSource
+
+# The time to fit a belief grows as the cube of this.
+MAX_RUNS_LEARNT = 1000
+_UNKNOWN = ["pending", "unclear"]
+_MOST_REASONS = 5
+
+Results = TableSource | Syntheses | Sequence[TableSource | Syntheses]
+
+
+@dataclass(frozen=True)
+class Notebook:
+    """Settled tables, in which each row has a `label` such as "run 7".
+
+    `runs` have a known outcome, a `target_share`, and `is_hit` where the target was the main phase.
+    `pending` ones have no product, or a doubtful one.
+    """
+
+    runs: pd.DataFrame
+    pending: pd.DataFrame
+    cautions: list[Caution]
+
+    @classmethod
+    def of(
+        cls, table: pd.DataFrame, target: Framework, cautions: Sequence[Caution] = ()
+    ) -> "Notebook":
+        table = settled(table.reset_index(drop=True))
+        runs, pending = (table[table["outcome"].isin(_UNKNOWN) == flag] for flag in (False, True))
+        share = phase_shares(runs).get(target.code, 0.0) if target.code else 0.0
+        nets = {code: load_framework(code).code for code in set(runs["framework"]) - {""}}
+        is_hit = runs["framework"].isin([code for code in nets if nets[code] == target.code])
+        return cls(runs.assign(target_share=share, is_hit=is_hit), pending, list(cautions))
+
+    @property
+    def misses(self) -> pd.DataFrame:
+        return self.runs[~self.runs["is_hit"]]
+
+    def to_learn_from(self, osdas: Sequence[str]) -> pd.DataFrame:
+        """All the runs or, of too many, those with these OSDAs and then the latest."""
+        order = self.runs["osda"].isin(osdas).sort_values(kind="stable").index
+        return self.runs.loc[order[-MAX_RUNS_LEARNT:]].sort_index()
+
+
+def read_notebook(results: Results, target: Framework, shelf: Sequence[Reagent]) -> Notebook:
+    sources = list(results) if isinstance(results, list | tuple) else [results]
+    read = [_read(source, shelf) for source in sources or [pd.DataFrame()]]
+    tables = [_labelled(syntheses, is_alone=len(read) == 1) for syntheses in read]
+    cautions = [caution for syntheses in read for caution in left_out_cautions(syntheses)]
+    table = pd.concat([table for table in tables if len(table)] or tables[:1])
+    notebook = Notebook.of(table, target, cautions)
+    if len(notebook.runs) > MAX_RUNS_LEARNT:
+        cautions.append(
+            note(
+                f"Chances rest on {MAX_RUNS_LEARNT:,} of the {len(notebook.runs):,} runs: the "
+                "latest, with this OSDA first. None of the others is repeated."
+            )
+        )
+    return Notebook(notebook.runs, notebook.pending, cautions)
+
+
+def _read(source: TableSource | Syntheses, shelf: Sequence[Reagent]) -> Syntheses:
+    if isinstance(source, Syntheses):
+        return source
+    found = read_syntheses(source, shelf=shelf, needs_product=False, allow_empty=True)
+    if len(found.table) and (found.table["outcome"] == "pending").all():
+        read_syntheses(source, shelf=shelf, allow_empty=True)  # refuses a lack of the column
+    return found
+
+
+def _labelled(syntheses: Syntheses, is_alone: bool) -> pd.DataFrame:
+    """A run goes by its id, or by its place among the gels."""
+    table = syntheses.table
+    place = "" if is_alone else f" of {Path(syntheses.source['file']).stem}"
+    names = [str(i).removesuffix(".0")[:40] or str(n) for i, n in table[["id", "number"]].values]
+    labels = [name if name.lower().startswith("run") else f"run {name}" for name in names]
+    return table.assign(id=names, label=[label + place for label in labels])
+
+
+def left_out_cautions(syntheses: Syntheses) -> list[Caution]:
+    """Why rows could not be used, each reason once."""
+    why = syntheses.left_out["why"]
+    why, file = why[why != NOTE], syntheses.source["file"]
+    cautions = []
+    for reason, count in Counter(why).most_common(_MOST_REASONS):
+        first = why.index[why == reason][0]
+        rows = f"row {first}" if count == 1 else f"{count:,} rows, from row {first},"
+        cause = reason.removeprefix(f"row {first}").lstrip(":, ").rstrip(".")
+        cautions.append(warning(f"In {file}, {rows} could not be used: {cause}."))
+    if more := why.nunique() > _MOST_REASONS and len(why):
+        cautions.append(warning(f"In all, {more:,} rows of {file} could not be used."))
+    return cautions

@@ -1,0 +1,131 @@
+"""New gels for a batch: the generator's draws, and steps from a lab's runs."""
+
+import numpy as np
+import pandas as pd
+
+from zeodiff.chemistry.gel import GEL_COLUMNS
+from zeodiff.chemistry.gel_distance import gel_distances
+from zeodiff.chemistry.names import resolve_osda
+from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, is_phosphate
+from zeodiff.planning.next_batch.belief import Belief
+from zeodiff.planning.next_batch.coordinates import UNHANDLED, settled
+from zeodiff.planning.next_batch.goal import Goal
+from zeodiff.planning.next_batch.notebook import Notebook
+from zeodiff.planning.next_batch.repeats import WORTH_A_RUN, goes_the_wrong_way, repeats_any
+from zeodiff.planning.next_batch.steps import steps_from, within_bounds
+from zeodiff.planning.selection import Brief, Selection, vet
+from zeodiff.products.features import ASSUMED
+
+_PARENTS, _DRAWS_OFFERED = 10, 600
+SEEDS_PERCENT = 3
+# No step goes beyond these, unless its run was there already.
+_STEP_LIMITS = {"temperature_C": (60.0, 200.0), "time_h": (3.0, 28 * 24.0), "H2O": (3.0, 300.0)}
+_UNNAMED = ["SDA2", "SDA3", "solvent", "acid"]
+# On the scale of `gel_distances`: how far a draw, and a run, vouch for the gels around them.
+_DRAW_REACH, _RUN_REACH = 0.25, 1.0
+_UNSUGGESTED = 0.8  # `suggest` weighs more evidence than the number of draws nearby
+_WEEK_H = 168
+
+
+def proposals(
+    suggested: Selection, brief: Brief, belief: Belief, notebook: Notebook, goal: Goal, seed: int
+) -> pd.DataFrame:
+    """A settled table of gels that pass every check and repeat no run.
+
+    `suggested` is what `suggest` would give, with the draws behind it. Each gel has its `cautions`,
+    its `worth` if it works, and whether it `adds_seeds`.
+    """
+    own = notebook.runs[notebook.runs["osda"] == brief.osda]
+    habits = {name: own[name].iloc[-1] for name in UNHANDLED if len(own) and "seed" not in name}
+    draws, drawn = _drawn(suggested, seed)
+    drawn = drawn.assign(**UNHANDLED | habits, changes=1, adds_seeds=False)
+    stepped = _stepped(_parents(own, brief, belief, goal), brief, seed)
+    gels = pd.concat([table for table in (drawn, stepped) if len(table)], ignore_index=True)
+    gels = gels.assign(
+        tabulated_oh=gels["OH"], osda=brief.osda, osda2=resolve_osda(brief.wishes.osda2)
+    )
+    gels = settled(gels.assign(OH=brief.basicity(gels)["net_oh"].clip(lower=0), is_net_oh=True))
+    tried = pd.concat([notebook.runs, notebook.pending])
+    is_old = goes_the_wrong_way(gels, own, WORTH_A_RUN)
+    if goal.saving:  # a small saving on a gel that works is still news
+        tried = pd.concat([notebook.misses, notebook.pending])
+    gels = gels[~(is_old | repeats_any(gels, tried, WORTH_A_RUN))]
+    if gels.empty:
+        return gels.assign(worth=0.0, reserve=0)
+    worth = goal.worth(gels) * _support(gels, draws, own, goal) * _convenience(gels, own, brief)
+    return gels.assign(worth=worth, reserve=0)[worth > 0]
+
+
+def _drawn(suggested: Selection, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The draws, and the gels to offer: the suggested ones and a sample of the rest."""
+    chosen = suggested.choice.gels.assign(cautions=suggested.gel_cautions, is_suggested=True)
+    if not (pool := suggested.pool):
+        return chosen, chosen
+    draws = pool.gels.iloc[np.random.default_rng(abs(seed)).permutation(len(pool.gels))]
+    rest = draws.head(_DRAWS_OFFERED)
+    rest = rest.assign(cautions=[pool.cautions(row) for row in rest.index], is_suggested=False)
+    return draws, pd.concat([chosen, rest], ignore_index=True)
+
+
+def _parents(own: pd.DataFrame, brief: Brief, belief: Belief, goal: Goal) -> pd.DataFrame:
+    """The runs to step from: the best, and the latest, which may be the ones to correct."""
+    constraints = brief.constraints
+    gels = own.assign(**{name: 0.0 for name in _UNNAMED if name in constraints.absent})
+    gels = gels.fillna({name: value for name, value in ASSUMED.items() if name in gels})
+    gels = gels[constraints.admits(gels[list(GEL_COLUMNS)].to_numpy(float) != 0)]
+    if len(gels) <= _PARENTS:
+        return gels
+    promise = gels["target_share"] + belief.chances(own.loc[gels.index])
+    first = [goal.best.name] if goal.best is not None and goal.best.name in gels.index else []
+    order = [*first, *promise.nlargest(_PARENTS - 4).index, *gels.index[::-1]]
+    return gels.loc[list(dict.fromkeys(order))[:_PARENTS]]
+
+
+def _stepped(parents: pd.DataFrame, brief: Brief, seed: int) -> pd.DataFrame:
+    if parents.empty:
+        return parents
+    steps = steps_from(parents, np.random.default_rng(abs(seed)))
+    own = parents.iloc[steps["parent"]].set_axis(steps.index)
+    is_kept = ~steps["adds_seeds"] | (~own["is_seeded"] & bool(brief.target.framework.code))
+    for name, (low, high) in _STEP_LIMITS.items():
+        is_kept &= steps[name].between(own[name].clip(upper=low), own[name].clip(lower=high))
+    steps = steps.join(own[list(UNHANDLED)])[is_kept]
+    steps.loc[steps["adds_seeds"], ["seed", "is_seeded"]] = (
+        f"{brief.target.framework.code}, {SEEDS_PERCENT} wt%",
+        True,
+    )
+    steps = steps.assign(OH=brief.basicity(steps)["net_oh"].clip(lower=0))
+    vetted = vet(within_bounds(steps, brief.constraints), brief)
+    gels = vetted.gels.join(steps.drop(columns=list(GEL_COLUMNS)))
+    if gels.empty:
+        return gels
+    # As ZeoSyn tabulates it, and the draws have it.
+    hydroxide = brief.basicity(gels)["net_oh"].clip(lower=0)
+    gels["OH"] = hydroxide.mask((gels["F"] > 0) | is_phosphate(gels), 0.0)
+    return gels.assign(cautions=[vetted.cautions(row) for row in gels.index], is_suggested=False)
+
+
+def _support(gels: pd.DataFrame, draws: pd.DataFrame, own: pd.DataFrame, goal: Goal) -> np.ndarray:
+    """From 0 to 1: how far the literature or the lab vouches for each gel.
+
+    The model of products rates some gels highly that no chemist would make. This keeps them out.
+    """
+    density = np.exp(-gel_distances(gels, draws.head(1000)) / _DRAW_REACH).mean(axis=1)
+    published = np.sqrt(density / max(density.max(), 1e-300))
+    published = published * np.where(gels["is_suggested"], 1, _UNSUGGESTED)
+    if own.empty:
+        return published
+    own = own.tail(1000).fillna({name: value for name, value in ASSUMED.items() if name in own})
+    weights = np.where(own["target_share"] > 0, 1.0, 0.6)
+    by_runs = (weights * np.exp(-gel_distances(gels, own) / _RUN_REACH)).max(axis=1)
+    return np.maximum(published * (1.0 if goal.stage == "find" else 0.4), by_runs)
+
+
+def _convenience(gels: pd.DataFrame, own: pd.DataFrame, brief: Brief) -> np.ndarray:
+    """Short runs, single changes and the lab's own chemistry come first, other things equal."""
+    worth = (_WEEK_H / gels["time_h"].clip(lower=_WEEK_H)) ** 0.3 * 0.9 ** (gels["changes"] - 1)
+    if len(own):
+        for name in {*FRAMEWORK_FORMERS, "F"} - {"Si", "Al"} - brief.asked:
+            if not own[name].any():
+                worth *= np.where(gels[name] > 0, 0.4, 1.0)
+    return np.asarray(worth, float)

@@ -1,0 +1,145 @@
+"""One round of a search for a framework: among new gels, or among a chemist's candidates."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from zeodiff.cautions import Caution, Severity, note
+from zeodiff.chemistry.gel import GEL_COLUMNS
+from zeodiff.chemistry.names import resolve_osda
+from zeodiff.chemistry.target import Target
+from zeodiff.data.syntheses import Syntheses
+from zeodiff.errors import InputError
+from zeodiff.planning.contents import Plan
+from zeodiff.planning.next_batch.assembly import assembled
+from zeodiff.planning.next_batch.belief import Belief
+from zeodiff.planning.next_batch.candidates import read_candidates
+from zeodiff.planning.next_batch.choice import choose_batch
+from zeodiff.planning.next_batch.contents import Batch, Proposal
+from zeodiff.planning.next_batch.goal import Goal, goal_of
+from zeodiff.planning.next_batch.listed import choose_listed
+from zeodiff.planning.next_batch.notebook import Notebook
+from zeodiff.planning.next_batch.proposals import proposals
+from zeodiff.planning.next_batch.repeats import WORTH_A_RUN
+from zeodiff.planning.next_batch.request import counting_runs, osda_to_use, with_the_labs_partner
+from zeodiff.planning.next_batch.standing import summary
+from zeodiff.planning.planner import Planner
+from zeodiff.planning.selection import Brief
+from zeodiff.planning.weigh_out import CannotWeigh, weigh_out
+from zeodiff.products.model import ProductModel
+from zeodiff.tables.files import TableSource
+
+_RECIPES_FOR_EACH_SEEDED = 3
+# If the shelf cannot make this many in a row, it lacks a reagent, and the plan says which.
+_MOST_UNWEIGHABLE = 30
+
+
+@dataclass(frozen=True)
+class Search:
+    """`saving` is the column of a gel table to lower once the target is pure, or ""."""
+
+    planner: Planner
+    products: ProductModel
+    target: Target
+    notebook: Notebook
+    saving: str = ""
+
+    def among_new_gels(self, osda: str | None, add_seeds: bool = True) -> Batch:
+        planner, notebook, target = self.planner, self.notebook, self.target
+        typed, cautions = osda_to_use(osda, notebook, target, planner.bench, self.products)
+        own = notebook.runs[notebook.runs["osda"] == resolve_osda(typed)]
+        wishes, notes = with_the_labs_partner(planner.wishes, own, target)
+        brief = Brief(target, typed, wishes, planner.bench)
+        goal = self._goal([brief.osda])
+        belief = Belief(self.products, target.framework, notebook.to_learn_from([brief.osda]))
+        suggested = replace(planner, wishes=wishes).select(brief)
+        gels = proposals(suggested, brief, belief, notebook, goal, planner.seed)
+        gels = gels if add_seeds else gels[~gels["adds_seeds"]]
+        accepts = _BenchRules(brief, max(planner.n // _RECIPES_FOR_EACH_SEEDED, 1))
+        chosen = choose_batch(belief, gels, planner.n, WORTH_A_RUN, notebook.pending, accepts)
+        warnings = [c for c in suggested.cautions if c.severity != Severity.NOTE]
+        cautions += [*notes, *warnings, *self._if_short(chosen, "that can be recommended")]
+        cautions = [*notebook.cautions, *cautions]
+        plan, made = assembled(planner, brief, chosen, belief, notebook.runs, cautions)
+        return self._batch([plan], made, cautions, goal, belief)
+
+    def among(self, candidates: TableSource | Syntheses, osda: str | None) -> Batch:
+        planner, notebook = self.planner, self.notebook
+        gels, briefs, cautions = read_candidates(candidates, planner, self.target, osda, notebook)
+        goal = self._goal(list(gels["osda"].unique()))
+        framework = self.target.framework
+        chosen, belief = choose_listed(self.products, framework, notebook, goal, gels, planner.n)
+        cautions = [*notebook.cautions, *cautions, *self._if_short(chosen, "among the candidates")]
+        plans: list[Plan] = []
+        made: list[Proposal] = []
+        for place in chosen["brief"].unique():
+            group = chosen[chosen["brief"] == place]
+            plan, more = assembled(
+                planner, briefs[place], group, belief, notebook.runs, cautions, len(made) + 1
+            )
+            plans, made = [*plans, plan], [*made, *more]
+        return self._batch(plans, made, cautions, goal, belief)
+
+    def _goal(self, osdas: list[str]) -> Goal:
+        if self.saving == "SDA" and not any(osdas):
+            raise InputError("the OSDA cannot be minimised in gels that have none")
+        own = self.notebook.runs[self.notebook.runs["osda"].isin(osdas)]
+        return goal_of(counting_runs(own, self.planner.wishes, self.target), self.saving)
+
+    def _if_short(self, chosen: pd.DataFrame, where: str) -> list[Caution]:
+        if chosen.empty:
+            raise InputError(
+                f"no gel is left {where}: each repeats a run that missed or is in the oven"
+                + ", or saves nothing" * bool(self.saving)
+            )
+        if len(chosen) == self.planner.n:
+            return []
+        return [
+            note(
+                f"Only {len(chosen)} {'gel' if len(chosen) == 1 else 'gels'} {where} would be new."
+            )
+        ]
+
+    def _batch(
+        self,
+        plans: list[Plan],
+        made: list[Proposal],
+        cautions: list[Caution],
+        goal: Goal,
+        belief: Belief,
+    ) -> Batch:
+        osdas, literature = [plan.osda for plan in plans], self.planner.literature
+        text = summary(self.notebook, osdas, goal, belief.column, self.saving)
+        routes = literature.routes.dropna(subset="paper") if literature else None
+        return Batch(self.target, plans, made, text, cautions, goal, self.notebook, belief, routes)
+
+
+@dataclass
+class _BenchRules:
+    """A gel must be one that the shelf can make, and not every gel should depend on seeds."""
+
+    brief: Brief
+    most_seeded: int
+    unweighable: int = 0
+
+    def __call__(self, gel: pd.Series, batch: pd.DataFrame) -> bool:
+        if gel["adds_seeds"] and batch["adds_seeds"].sum() >= self.most_seeded:
+            return False
+        if self.unweighable >= _MOST_UNWEIGHABLE:
+            return True
+        osda, wishes = self.brief.names.get("SDA", ""), self.brief.wishes
+        try:
+            weigh_out(
+                gel[list(GEL_COLUMNS)],
+                self.brief.bench,
+                osda,
+                wishes.osda2,
+                "",
+                wishes.solvent,
+                wishes.acid,
+            )
+        except CannotWeigh:
+            self.unweighable += 1
+            return False
+        self.unweighable = 0
+        return True
