@@ -12,6 +12,7 @@ from zeodiff.chemistry.names import resolve_osda
 from zeodiff.cli.main import build_app
 from zeodiff.data.syntheses import read_syntheses
 from zeodiff.errors import InputError
+from zeodiff.literature.practice import practice_of
 from zeodiff.planning.weigh_out import Bench, CannotWeigh, weigh_out
 
 HEADER, START = "product,osda,temperature_C,time_h,", "ZSM-5,TPAOH,170,48,"
@@ -137,15 +138,17 @@ def amounts(names, low, high):
     st.sampled_from(["", "TPAOH", "TPABr", "TMAOH", "TMAda", "HMI", "Et3N", "CC[N+]1(C)CCCCC1"]),
     st.sampled_from(["ethanol", "ethylene glycol"]),
     st.floats(5, 200),
+    st.sampled_from([(None, ""), ("AEI", "DMDMP"), ("BEA", "none"), ("CHA", "none")]),
 )
-def test_any_weigh_out_reads_back_as_its_gel(base, metals, others, water, osda, solvent, batch_g):
+def test_any_weigh_out_reads_back_as_its_gel(
+    base, metals, others, water, osda, solvent, batch_g, papers
+):
+    bench = Bench(batch_g=batch_g).following(practice_of(papers[0], resolve_osda(papers[1])))
     moles = metals | base | others | {"H2O": water, "SDA": 0.3 * bool(osda)}
     moles["SDA2"] = moles.get("SDA2", 0) * bool(osda)
     gel = per_t_atom(pd.DataFrame([moles])).iloc[0]
     try:
-        steps = weigh_out(
-            gel, Bench(batch_g=batch_g), osda, "morpholine", "", solvent, "HCl"
-        ).table()
+        steps = weigh_out(gel, bench, osda, "morpholine", "", solvent, "HCl").table()
     except CannotWeigh:
         assume(False)
     row = {"product": "CHA", "osda": osda, "temperature_C": 160, "time_h": 48}
@@ -158,4 +161,5 @@ def test_any_weigh_out_reads_back_as_its_gel(base, metals, others, water, osda, 
     found = read_syntheses(pd.DataFrame([row])).table.iloc[0]
     compared = [name for name in COMPONENTS if name != "OH"]
     assert dict(found[compared]) == pytest.approx(dict(gel[compared]), rel=0.005)
+    assert found["is_seeded"] == ("seeds" in set(steps["supplies"]))
     assert found["osda"] == resolve_osda(osda) and not np.isnan(found["OH"])

@@ -5,11 +5,10 @@ from zeodiff.chemistry.gel import per_t_atom
 from zeodiff.chemistry.names import resolve_osda
 from zeodiff.chemistry.target import find_target
 from zeodiff.literature.evidence import (
-    literature_cautions,
     training_of,
     usual_products,
 )
-from zeodiff.literature.precedents import comparable_routes, find_precedents
+from zeodiff.literature.precedents import find_precedents
 from zeodiff.literature.precursors import named_solvents, starting_zeolites
 from zeodiff.literature.published import load_literature
 from zeodiff.planning.osda_options import likeliest_osdas, osda_options
@@ -70,6 +69,8 @@ def test_what_most_precedents_rely_on_is_said(literature):
     ):
         assert words in remarks
     assert "used F" not in remarks
+    aided = str(find_precedents(published, gel(), "CHA", TMADA, [], ["seeds", "parent"]).remarks)
+    assert "seeds" not in aided and "another zeolite" not in aided
     assert "used K" not in str(find_precedents(published, gel(K=0.1), "CHA", TMADA, []).remarks)
 
 
@@ -95,15 +96,6 @@ def test_an_osda_that_makes_something_else_is_said_to(literature):
     published = literature(route("10.1/a"), route("10.1/b"), route("10.1/c", "STT"))
     assert "CHA (2), STT (1)" in usual_products(published, None, TMADA)[0].text
     assert not usual_products(published, "STT", TMADA)
-
-
-def test_osda_free_beta_is_seeded_and_ssz_39_starts_from_a_zeolite(real_data):
-    published = load_literature()
-    for material, osda, words in (("beta", "", "seeds"), ("SSZ-39", "DMDMP", "another zeolite")):
-        target, key = find_target(material), resolve_osda(osda)
-        routes = comparable_routes(published, ["aluminosilicate"], target.framework.code, key, [])
-        (caution,) = literature_cautions(target, gel().to_frame().T, *routes)
-        assert words in caution.text
 
 
 def test_the_cache_follows_the_file(literature):

@@ -64,7 +64,8 @@ def literature_cautions(
             [warning(f"No route at hand makes {code} from gels of these families.")] if code else []
         )
     comparable = comparable[comparable["paper"].notna()]
-    held = [name for name in COMPONENTS if (gels[name] > 0).any()]
+    # Each recipe's own weigh-out and precedents speak of seeds and of a parent zeolite.
+    held = [*(name for name in COMPONENTS if (gels[name] > 0).any()), "seeds", "parent"]
     return [
         warning(
             f"{count_of(feature.routes, len(comparable), 'published')} for this {shared} "

@@ -86,7 +86,12 @@ def _other_phases(similar: pd.DataFrame, code: str | None) -> dict[str, int]:
 
 
 def find_precedents(
-    literature: Literature, gel: pd.Series, code: str | None, osda: str, neighbours: Collection[str]
+    literature: Literature,
+    gel: pd.Series,
+    code: str | None,
+    osda: str,
+    neighbours: Collection[str],
+    aids: Collection[str] = (),
 ) -> Precedents:
     """The nearest route of each of a few papers, preferring the same framework and OSDA."""
     routes, distances = literature.routes, literature.distances(gel)
@@ -102,7 +107,7 @@ def find_precedents(
 
     remarks = [
         warning(f"{count_of(feature.routes, len(nearest), 'nearest')} {feature.words}.")
-        for feature in shared_features(nearest, gel.index[gel > 0])
+        for feature in shared_features(nearest, [*gel.index[gel > 0], *aids])
     ]
     pair = same_framework & same_osda
     own, subject = (pair, "for this pair") if pair.any() else (same_framework, f"to {code}")

@@ -35,10 +35,12 @@ def _commonest(names: Iterable[str]) -> str:
 
 def _features(routes: pd.DataFrame, held: Collection[str]) -> Iterator[Feature]:
     seeds = [text for text in routes["seed"] if text]
-    yield Feature(len(seeds), "used seeds", _commonest(", ".join(seeds).split(", ")))
+    if "seeds" not in held:
+        yield Feature(len(seeds), "used seeds", _commonest(", ".join(seeds).split(", ")))
     sources = [names for text in routes["precursors"] if (names := starting_zeolites(text))]
     examples = _commonest(name for names in sources for name in names)
-    yield Feature(len(sources), "started from another zeolite", examples)
+    if "parent" not in held:
+        yield Feature(len(sources), "started from another zeolite", examples)
 
     # An amount that a paper left out is NaN, and the component was there all the same.
     counts = (routes[[*ELEMENTS, "F", "acid", "SDA", "SDA2", "solvent"]] != 0).sum()
@@ -60,5 +62,8 @@ def _features(routes: pd.DataFrame, held: Collection[str]) -> Iterator[Feature]:
 
 
 def shared_features(routes: pd.DataFrame, held: Collection[str]) -> list[Feature]:
-    """Those of more than half of the routes, for a gel of the `held` components."""
+    """Those of more than half of the routes, for a gel of the `held` components.
+
+    `held` also has "seeds" and "parent" where the weigh-out gives them.
+    """
     return [feature for feature in _features(routes, held) if feature.routes > len(routes) / 2]

@@ -7,9 +7,11 @@ import pandas as pd
 from tqdm import tqdm
 
 from zeodiff.cautions import gravest_first
+from zeodiff.chemistry.names import resolve_osda
 from zeodiff.chemistry.target import Target
 from zeodiff.errors import InputError, naming
 from zeodiff.literature.evidence import literature_cautions, training_of, usual_products
+from zeodiff.literature.practice import practice_of
 from zeodiff.literature.precedents import comparable_routes
 from zeodiff.literature.published import Literature
 from zeodiff.models.bounded_pool import ConstrainedDraws
@@ -43,7 +45,10 @@ class Planner:
             raise InputError(f"a plan has from 1 to {MAX_RECIPES} recipes, not {self.n}")
 
     def brief(self, target: Target, osda: str) -> Brief:
-        return Brief(target, osda, self.wishes, self.bench)
+        code, key = target.framework.code, resolve_osda(osda)
+        is_held_out = not training_of(provenance_of(self.model), code, key).pair
+        bench = self.bench.following(practice_of(code, key, is_held_out))
+        return Brief(target, osda, self.wishes, bench)
 
     def select(self, brief: Brief) -> Selection:
         """The gels of a plan, from the model's draws."""

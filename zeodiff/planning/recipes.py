@@ -29,7 +29,8 @@ def recipes_of(selection: Selection, brief: Brief, literature: Literature | None
         precedents = None
         if literature:
             code = target.framework.code
-            precedents = find_precedents(literature, gel, code, brief.osda, target.neighbours)
+            aids = weighed.aids if weighed else ()
+            precedents = find_precedents(literature, gel, code, brief.osda, target.neighbours, aids)
             cautions += precedents.remarks
         net_oh = weighed.net_oh_per_t if weighed and not is_phosphate(gel) else 0
         values = table.loc[row].rename({"OH/T": NET_OH})

@@ -46,5 +46,6 @@ def print_weigh_out(
         table.add_row(str(step), what, Text(composition), f"{grams:.4f}")
     console.print(table)
     console.print(Text(weighed.summary, "bold"))
+    console.print(Text(weighed.economy))
     shown = weighed.cautions if cautions is None else cautions
     print_bullets(console, [*shown, *weighed.forms, *weighed.notes])

@@ -35,6 +35,8 @@ class Reagent:
     first_for: frozenset[str] = frozenset()
     hazard: str = ""
     density_g_ml: float | None = None
+    price_per_g: float | None = None  # of the bottle's contents, in the shelf's one currency
+    currency: str = ""
 
     def __post_init__(self) -> None:
         if len(self.wt_percents) != len(self.compounds):
@@ -76,7 +78,9 @@ class Reagent:
         if len(self.compounds) > 1:
             raise InputError(f"{self.name} has several compounds; set them in a shelf file")
         density = self.density_g_ml if self.wt_percents == (wt_percent,) else None
-        return replace(self, wt_percents=(wt_percent,), density_g_ml=density)
+        # What is paid for is the compound, not its water.
+        price = self.price_per_g and self.price_per_g * wt_percent / self.wt_percents[0]
+        return replace(self, wt_percents=(wt_percent,), density_g_ml=density, price_per_g=price)
 
     def _compounds_mol_g(self) -> list[tuple[Compound, float]]:
         parts = zip(self.compounds, self.wt_percents, strict=True)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from zeodiff.chemistry.names import resolve_osda
 from zeodiff.chemistry.names.osdas import typed_salt
+from zeodiff.chemistry.reagents.prices import read_prices
 from zeodiff.chemistry.reagents.reagent import (
     Reagent,
     inorganic_reagent,
@@ -51,10 +52,11 @@ def read_shelf(path: str | Path | None = None) -> tuple[Reagent, ...]:
     typed = pd.DataFrame({name: texts(table, name) for name in _COLUMNS})
     typed = typed.mask(typed.map(is_nothing), "").assign(name=typed["name"])
     densities = numbers(table, "density_g_ml", _DENSITY) if "density_g_ml" in table else {}
-    reagents = []
+    (prices, currency), reagents = read_prices(table), []
     for row, cells in typed.to_dict("index").items():
         with naming(f"{path}, row {row} ({cells['name'][:40]})"):
-            reagents.append(_with_density(_reagent(cells, percents[row]), densities.get(row)))
+            reagent = _with_density(_reagent(cells, percents[row]), densities.get(row))
+        reagents.append(replace(reagent, price_per_g=prices.get(row), currency=currency))
     return tuple(reagents)
 
 
@@ -91,7 +93,7 @@ def _reagent(cells: dict[str, str], percents: list[float]) -> Reagent:
 
 def copy_default_shelf(path: str | Path) -> None:
     """Write the shipped shelf as a table to edit. An existing file is kept."""
-    write_table_to_edit(read_table(DEFAULT_SHELF, _COLUMNS), path)
+    write_table_to_edit(read_table(DEFAULT_SHELF, _COLUMNS).assign(price_per_g=None), path)
 
 
 def find_reagent(shelf: Sequence[Reagent], text: str) -> Reagent | None:
@@ -99,6 +101,7 @@ def find_reagent(shelf: Sequence[Reagent], text: str) -> Reagent | None:
     wanted = name_spelling(text)
     exact = [r for r in shelf if name_spelling(r.name) == wanted]
     exact += [r for r in shelf if name_spelling("+".join(r.formulas)) == wanted]
+    exact += [r for r in shelf if name_spelling(r.name).endswith(f"({wanted})")]  # CBV720
     if exact:
         return exact[0]
     words = set(_words(text))

@@ -74,6 +74,7 @@ def basicity(gels: pd.DataFrame, bench: Bench, names: Mapping[str, str]) -> pd.D
             if reagent.organic and reagent.is_salt and role.startswith("SDA") and not ionothermal:
                 lost = lost + amounts * max(charge_of(reagent.organic) - compound.hydroxide, 0)
     neutral_fluoride = wants_neutral_fluoride(gels, net + amine)
+    neutral_fluoride |= bench.practice.uses_ammonium_fluoride(gels)
     is_chosen = any("F" in c.brings for r in bench.chosen if not r.organic for c in r.compounds)
     for element in compress(brought, gels[list(brought)].to_numpy().any(axis=0)):
         acids = acid_per_atom(bench, element) or [0.0]

@@ -14,10 +14,18 @@ from zeodiff.planning.weigh_out import advice
 from zeodiff.planning.weigh_out.balance import balance
 from zeodiff.planning.weigh_out.basicity import free_phosphoric_acid
 from zeodiff.planning.weigh_out.bench import Bench
+from zeodiff.planning.weigh_out.economy import most_product_g_mol
 from zeodiff.planning.weigh_out.named import NAMED_ROLES
 from zeodiff.planning.weigh_out.result import CannotWeigh, WeighOut
 from zeodiff.planning.weigh_out.sources import compound_source, sources_for
 from zeodiff.planning.weigh_out.steps import batch_steps
+from zeodiff.planning.weigh_out.usual import (
+    parent_code,
+    parent_for,
+    practice_cautions,
+    practice_notes,
+    seeds,
+)
 from zeodiff.planning.weigh_out.vessel import Contents, vessel_cautions
 
 
@@ -55,13 +63,24 @@ def weigh_out(
     bench, gel = bench or Bench(), _checked(gel, names)
     names = {role: text for role, text in names.items() if gel[role] > 0}
     fixed = {formula: [compound_source(bench, formula)] for formula in compounds or {}}
-    found = balance({**gel, **(compounds or {})}, sources_for(gel, bench, names) | fixed)
+    usual = bench.practice.for_gel(gel)
+    sources = sources_for(gel, bench, names, usual, parent_for(gel, bench, usual))
+    found = balance({**gel, **(compounds or {})}, sources | fixed)
     contents = Contents(gel, found)
     if bench.batch_g:
         t_mol = bench.batch_g / contents.grams
     else:
         t_mol = contents.safe_fill * bench.liner_ml / contents.ml
     additions, evaporate_g = batch_steps(gel, found, t_mol)
+    product_g, aids = t_mol * float(most_product_g_mol(gel)), {}
+    used = [source.reagent for source in found.sources.values()]
+    if parents := list(filter(None, map(parent_code, used))):
+        aids["parent"] = parents[0]
+    if usual.seeds.is_most:
+        additions.append(seeds(gel, usual, product_g, bool(evaporate_g)))
+        aids["seeds"] = usual.code
+    osdas = {n: s.reagent for n, s in found.sources.items() if n in OSDA_ROLES}
+    osda_g_mol = float(sum(gel[n] * r.compounds[0].g_mol for n, r in osdas.items()))
     strong = sum(found.grams[n] * s.reagent.hydroxide_mol_g for n, s in found.sources.items())
     net_oh = float(strong - free_phosphoric_acid(gel))
     cautions = [
@@ -70,6 +89,7 @@ def weigh_out(
         *advice.doubts(gel, found, net_oh),
         *advice.assumed_strengths(found, bench),
         *advice.unused_choices(found, bench),
+        *practice_cautions(used, bench, usual),
     ]
     return WeighOut(
         additions=tuple(additions),
@@ -83,7 +103,11 @@ def weigh_out(
         },
         forms=tuple(advice.forms(gel, found)),
         cautions=tuple(gravest_first(cautions)),
-        notes=tuple(advice.notes(gel, found)),
+        notes=(*practice_notes(used, usual), *advice.notes(gel, found)),
+        aids=aids,
+        most_product_g=product_g,
+        osda_g=t_mol * osda_g_mol,
+        currency=bench.shelf[0].currency,
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 
 from zeodiff.chemistry.names import resolve_osda
@@ -10,6 +11,7 @@ from zeodiff.chemistry.reagents.reagent import Reagent, organic_reagent, usual_a
 from zeodiff.chemistry.reagents.salts import Salt, charge_of, salt_with
 from zeodiff.chemistry.reagents.shelf import find_reagent, read_shelf, similar_reagents
 from zeodiff.errors import InputError
+from zeodiff.literature.practice import Practice
 
 DEFAULT_LINER_ML = 23.0
 LINER_FILL = 0.6
@@ -31,6 +33,9 @@ class Bench:
         Reagents to prefer, each with an optional strength in wt%: "TPABr", "HF=40%".
     batch_g, liner_ml
         The grams of finished gel, or else the volume of a liner to fill. The default is 23 mL.
+    follow_papers
+        Whether a plan weighs out seeds, a parent zeolite, and the sources of Si, Al and F,
+        as most papers on its target do. A reagent in `use` goes before them.
 
     Examples
     --------
@@ -44,6 +49,7 @@ class Bench:
         use: Sequence[str] = (),
         batch_g: float | None = None,
         liner_ml: float | None = None,
+        follow_papers: bool = True,
     ) -> None:
         if batch_g is not None and liner_ml is not None:
             raise InputError("Give a batch mass or a liner volume, not both.")
@@ -55,6 +61,13 @@ class Bench:
         self.batch_g, self.liner_ml = batch_g, liner_ml or DEFAULT_LINER_ML
         self.shelf = read_shelf(shelf)
         self.chosen = tuple(map(self._choice, [use] if isinstance(use, str) else use))
+        self.follow_papers, self.practice = follow_papers, Practice()
+
+    def following(self, practice: Practice) -> "Bench":
+        """The same bench, for a target whose papers have this practice."""
+        bench = copy(self)
+        bench.practice = practice if self.follow_papers else Practice()
+        return bench
 
     def forms_of(self, key: str, salt: Salt) -> list[Reagent]:
         """The shelf's bottles of one salt of an organic, or else an assumed one."""

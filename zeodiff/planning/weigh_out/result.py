@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from zeodiff.cautions import Caution
+from zeodiff.chemistry.oxides import number_text
 from zeodiff.errors import InputError
 from zeodiff.tables.notebook import heading_html, list_html, table_html
 
@@ -22,6 +23,7 @@ class Addition:
     supplies: str
     after_evaporation: bool
     how: str = ""  # where it matters
+    cost: float | None = None  # None without a price on the shelf
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,6 +40,42 @@ class WeighOut:
     forms: tuple[str, ...]
     cautions: tuple[Caution, ...]  # gravest first
     notes: tuple[str, ...]  # on how to read the figures
+    aids: dict[str, str]  # "seeds" and "parent", if they are weighed out, each with its code
+    most_product_g: float  # dry, and without its OSDA
+    osda_g: float  # of every OSDA, as the salt that is weighed but without its water
+    currency: str
+
+    @property
+    def osda_g_per_g(self) -> float:
+        """The least OSDA that a gram of product takes."""
+        return self.osda_g / self.most_product_g
+
+    @property
+    def cost(self) -> float | None:
+        """Of the reagents that have a price, or None if none has."""
+        priced = [a.cost for a in self.additions if a.cost is not None]
+        return sum(priced) if priced else None
+
+    @property
+    def unpriced(self) -> list[str]:
+        """What `cost` leaves out. Water is free."""
+        return [a.reagent for a in self.additions if a.cost is None and a.supplies != "H2O"]
+
+    @property
+    def economy(self) -> str:
+        """The most product, the OSDA for each gram of it, and any cost, in words."""
+        text = f"It can give {self.most_product_g:.2f} g of dry product at most"
+        if self.osda_g:
+            text += f", so each gram takes at least {number_text(self.osda_g_per_g, 2)} g of OSDA"
+        if self.cost is None:
+            return f"{text}."
+        total, per_g = (
+            f"{money:,.2f} {self.currency}".strip()
+            for money in (self.cost, self.cost / self.most_product_g)
+        )
+        without = f" That leaves out what has no price: {'; '.join(self.unpriced)}."
+        text += f". The reagents cost {total}, or at least {per_g} for each gram."
+        return text + without * bool(self.unpriced)
 
     @property
     def hazards(self) -> tuple[str, ...]:
@@ -75,10 +113,10 @@ class WeighOut:
 
     def __repr__(self) -> str:
         steps = self.table().drop(columns="supplies").to_string(index=False)
-        return "\n".join([steps, self.summary, *map(str, self.cautions)])
+        return "\n".join([steps, self.summary, self.economy, *map(str, self.cautions)])
 
     def _repr_html_(self) -> str:
-        lines = list_html([*self.cautions, *self.forms, *self.notes])
+        lines = list_html([self.economy, *self.cautions, *self.forms, *self.notes])
         return table_html(self.table()) + heading_html(self.summary) + lines
 
 

@@ -16,13 +16,16 @@ from zeodiff.chemistry.reagents.reagent import (
     is_amine,
     main_component,
 )
+from zeodiff.literature.practice import Usual
 from zeodiff.planning.weigh_out.basicity import wants_neutral_fluoride
 from zeodiff.planning.weigh_out.bench import Bench
 from zeodiff.planning.weigh_out.named import NAMED_ROLES, bottles_for, is_ionothermal
 from zeodiff.planning.weigh_out.result import CannotWeigh
+from zeodiff.planning.weigh_out.usual import is_usual_source, parent_code
 
 # A place further down the shelf costs 1. These outweigh any number of places.
 _CHOSEN, _SALT, _BY_PRODUCT, _UNSUITED, _WET = -1e6, 1e5, 1e4, 5e3, 2.5e3
+_PARENT = -2e5
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,9 @@ def gel_kind(gel: pd.Series) -> str:
     return "titanium" if gel["Ti"] > 0 else "other"
 
 
-def sources_for(gel: pd.Series, bench: Bench, names: Mapping[str, str]) -> dict[str, list[Source]]:
+def sources_for(
+    gel: pd.Series, bench: Bench, names: Mapping[str, str], usual: Usual, parent: Reagent | None
+) -> dict[str, list[Source]]:
     """Water aside, which is whatever is still missing at the end."""
     sources = {
         role: _named_sources(gel, bench, role, names) for role in NAMED_ROLES if gel[role] > 0
@@ -50,7 +55,9 @@ def sources_for(gel: pd.Series, bench: Bench, names: Mapping[str, str]) -> dict[
     needed = [name for name in (*ELEMENTS, "F") if gel[name] > 0]
     harmless = {*needed, "H2O", *ALCOHOLS.values()}
     in_order = sorted(bench.shelf, key=lambda reagent: kind not in reagent.first_for)
-    stocked = [(r, r.mol_g()) for r in dict.fromkeys([*bench.chosen, *in_order]) if not r.organic]
+    in_order.sort(key=lambda reagent: not is_usual_source(reagent, usual))
+    bottles = dict.fromkeys([*bench.chosen, *filter(None, [parent]), *in_order])
+    stocked = [(r, r.mol_g()) for r in bottles if not r.organic]
     strong_base, amines = _bases(gel, sources)
     acid_is_wrong = bool(wants_neutral_fluoride(gel, strong_base + amines))
     # In neutral water a silicon alkoxide stays an oil, and would evaporate with its alcohol.
@@ -66,10 +73,13 @@ def sources_for(gel: pd.Series, bench: Bench, names: Mapping[str, str]) -> dict[
         for place, (reagent, mol_g) in enumerate(usable):
             # NH4F for HF changes the gel's basicity, so saving an evaporation never decides it.
             cost = place * (10.0 if name == "F" else 1.0)
-            cost += _SALT * reagent.is_salt + _BY_PRODUCT * (main_component(mol_g) != name)
+            is_wanted = reagent == parent or (reagent in bench.chosen and parent_code(reagent))
+            mains = ("Si", "Al") if is_wanted else (main_component(mol_g),)
+            cost += _SALT * reagent.is_salt + _BY_PRODUCT * (name not in mains)
             cost += _UNSUITED * (name == "F" and acid_is_wrong and reagent.hydroxide_mol_g < 0)
             cost += _UNSUITED * (name == "Si" and not hydrolyses and mol_g.get("H2O", 0) < 0)
             cost += _WET * (name == "Si" and keeps_silica_dry and mol_g.get("H2O", 0) > 0)
+            cost += _PARENT * (reagent == parent and name in mains)
             sources[name].append(Source(reagent, mol_g, cost + _CHOSEN * (reagent in bench.chosen)))
         if not usable and name in from_organics and _is_all_brought(gel, name, sources):
             del sources[name]

@@ -111,6 +111,7 @@ def batch_steps(
             supplies,
             is_added_last(source),
             how,
+            source.reagent.price_per_g and source.reagent.price_per_g * grams,
         )
         if grams < SMALLEST_MASS_G and source.reagent != WATER:
             if (

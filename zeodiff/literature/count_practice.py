@@ -1,0 +1,84 @@
+"""`python -m zeodiff.literature.count_practice` counts the shipped practice again, from ZeoSyn."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from typing import Any
+
+import pandas as pd
+
+from zeodiff.data.handling import handling_table
+from zeodiff.data.routes import read_routes, with_corrected_codes
+from zeodiff.errors import one_line_errors
+from zeodiff.literature.practice import ANY_OSDA, ANY_SI_AL, PRACTICE_PATH, gel_kinds
+from zeodiff.literature.precursors import framework_named, named_sources, starting_zeolites
+from zeodiff.literature.published import Literature
+from zeodiff.storage.atomic import write_text
+from zeodiff.storage.datasets import ZEOSYN, data_path
+
+Answers = dict[str, Collection[str]]  # by topic; none where a route does not say
+
+
+def _answers(route: Any) -> Answers:
+    """`precursors` is mostly one list for a whole paper, so it is believed only where it can
+    be true of this gel: a parent brings Al, and is neither the product nor the seed."""
+    silicas = named_sources(route.precursors, "silica")
+    answers: Answers = {"seeds": ["yes" if route.is_seeded else "no"]}
+    if route.F > 0:
+        answers["fluoride"] = named_sources(route.precursors, "fluoride")
+    parents = set(map(framework_named, starting_zeolites(route.precursors)))
+    parents -= {"", route.framework, framework_named(route.seed)}
+    if route.precursors and route.Al > 0 and route.Si > 0 and not route.P > 0:
+        answers["parent"] = parents or ["no"]
+        if parents:
+            return answers | {"top_up": silicas or ["no"]}
+    if route.Al > 0:
+        answers["alumina"] = named_sources(route.precursors, "alumina")
+    return answers | {"silica": silicas} if route.Si > 0 else answers
+
+
+def _tally(papers: Collection[list[Answers]]) -> dict[str, Any]:
+    """A paper has one vote on each topic, shared among its routes and their answers."""
+    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    for routes in papers:
+        for topic in {topic for answers in routes for topic in answers}:
+            given = [answers[topic] for answers in routes if answers.get(topic)]
+            for answers in given:
+                votes[topic].update(dict.fromkeys(answers, 1 / len(given) / len(answers)))
+    rounded = {t: {a: round(n, 2) for a, n in sorted(v.items())} for t, v in sorted(votes.items())}
+    return {"papers": len(papers)} | rounded
+
+
+def count_practice(routes: pd.DataFrame) -> dict[str, Any]:
+    """Papers by framework, OSDA, class of gel, band of Si/Al, topic and answer."""
+    blank = pd.Series("", routes.index)
+    seeded = handling_table(routes["seed"], blank, blank)["is_seeded"]
+    groups: dict[tuple[str, ...], dict[str, list[Answers]]] = defaultdict(lambda: defaultdict(list))
+    rows = routes.assign(is_seeded=seeded).itertuples()
+    for route, (name, band) in zip(rows, gel_kinds(routes), strict=True):
+        answers = _answers(route)
+        for osda in [route.osda, ANY_OSDA] if route.osda else [""]:
+            for within in {band, ANY_SI_AL}:
+                groups[route.framework, osda, name, within][route.paper].append(answers)
+    counts: dict[str, Any] = {}
+    for (code, osda, name, band), papers in sorted(groups.items()):
+        bands = counts.setdefault(code, {}).setdefault(osda, {}).setdefault(name, {})
+        bands[band] = _tally(papers.values())
+    return counts
+
+
+def rebuild() -> None:
+    read = read_routes(data_path(ZEOSYN))
+    routes = Literature(with_corrected_codes(read.table), ZEOSYN).routes
+    source = f"{routes['paper'].nunique():,} papers of ZeoSyn (Pan et al., 2024; MIT licence)"
+    frameworks = (
+        f"{json.dumps(code)}: {json.dumps(counts, separators=(',', ':'))}"
+        for code, counts in count_practice(routes).items()
+    )
+    lines = ",\n".join(frameworks)
+    write_text(PRACTICE_PATH, f'{{"counted_from": "{source}", "counts": {{\n{lines}\n}}}}\n')
+
+
+if __name__ == "__main__":
+    with one_line_errors():
+        rebuild()

@@ -1,0 +1,144 @@
+"""How the papers on a target go about it: seeds, a parent zeolite, and the other sources.
+
+The shipped counts of papers are made by `python -m zeodiff.literature.count_practice`.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from zeodiff.chemistry.composition_classes import IN_FLUORIDE, composition_class
+from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS
+from zeodiff.storage.model_file import SHIPPED_DIR
+
+PRACTICE_PATH = SHIPPED_DIR / "practice.json"
+ANY_OSDA, ANY_SI_AL = "any", "any Si/Al"
+# Above about this, alkali alone seldom nucleates a zeolite, so practice changes.
+_HIGH_SILICA_SI_AL = 8
+# Papers on other OSDAs speak for a new one only if there are this many, and this share agrees.
+_LEAST_OTHER_PAPERS, _OTHERS_AGREEMENT = 3, 2 / 3
+_LEAST_PAPERS_FOR_A_BAND = 2
+
+Counts = Mapping[str, Any]  # by topic, the papers that gave each answer
+
+
+@dataclass(frozen=True)
+class Habit:
+    """The commonest answer to one question, such as which silica, and the papers that gave it."""
+
+    answer: str = ""
+    papers: float = 0
+    of_papers: float = 0
+    is_most: bool = False
+    subject: str = "pair"  # or "framework"
+
+    @property
+    def evidence(self) -> str:
+        count, total = max(round(self.papers), 1), max(round(self.of_papers), 1)
+        papers = f"all {total} papers" if count == total else f"{count} of {total} papers"
+        return f"{'the one paper' if total == 1 else papers} on this {self.subject} in such gels"
+
+
+@dataclass(frozen=True)
+class Usual:
+    """The practice for one kind of gel. `top_up` is the silica that goes in beside a parent."""
+
+    code: str = ""
+    seeds: Habit = Habit()
+    parent: Habit = Habit()
+    top_up: Habit = Habit()
+    silica: Habit = Habit()
+    alumina: Habit = Habit()
+    fluoride: Habit = Habit()
+
+
+def gel_kinds(gels: pd.DataFrame) -> list[tuple[str, str]]:
+    """Each gel's class of composition, and its band of Si/Al if it is an aluminosilicate."""
+    elements = np.array([*FRAMEWORK_FORMERS, "F"])
+    is_high = (gels["Si"] >= _HIGH_SILICA_SI_AL * gels["Al"]).to_numpy()
+    kinds = []
+    for held, high in zip(gels[elements].to_numpy(float) > 0, is_high, strict=True):
+        name = composition_class(set(elements[held]))
+        band = "high silica" if high else "low silica"
+        kinds.append((name, band if name.startswith("aluminosilicate") else ANY_SI_AL))
+    return kinds
+
+
+@dataclass(frozen=True)
+class Practice:
+    """The counts for one pair and for its framework with any OSDA, by class of gel and band."""
+
+    code: str = ""
+    pair: Mapping[str, Mapping[str, Counts]] = field(default_factory=dict)
+    framework: Mapping[str, Mapping[str, Counts]] = field(default_factory=dict)
+    is_held_out: bool = False
+
+    def for_gel(self, gel: pd.Series) -> Usual:
+        return self._for_kind(*gel_kinds(gel.to_frame().T)[0]) if self.code else Usual()
+
+    def uses_ammonium_fluoride(self, gels: pd.DataFrame) -> np.ndarray:
+        if not self.pair:
+            return np.zeros(len(gels), bool)
+        kinds = gel_kinds(gels)
+        habits = {kind: self._for_kind(*kind).fluoride for kind in set(kinds)}
+        return np.array([habits[k].is_most and habits[k].answer == "NH4F" for k in kinds], bool)
+
+    def _for_kind(self, name: str, band: str) -> Usual:
+        own, others = (
+            _in_band(counts.get(name, {}), band) for counts in (self.pair, self.framework)
+        )
+        topics = ("seeds", "parent", "top_up", "silica", "alumina")
+        habits = {topic: _habit(own, others, topic) for topic in topics}
+        # Which fluoride suits a gel depends on the base that its OSDA brings, so none is borrowed.
+        if name.endswith(IN_FLUORIDE) and not self.is_held_out:
+            habits["fluoride"] = _habit(own, {}, "fluoride")
+        return Usual(self.code, **habits)
+
+
+def _in_band(bands: Mapping[str, Counts], band: str) -> Counts:
+    is_enough = bands.get(band, {}).get("papers", 0) >= _LEAST_PAPERS_FOR_A_BAND
+    return bands[band] if is_enough else bands.get(ANY_SI_AL, {})
+
+
+def _habit(own: Counts, others: Counts, topic: str) -> Habit:
+    """The pair's papers decide, and the framework's count as one more. "no" is an answer too."""
+    mine, theirs = own.get(topic, {}), others.get(topic, {})
+    counts = mine or theirs
+    if not (answers := [answer for answer in counts if answer != "no"]):
+        return Habit()
+    total, others_total = sum(counts.values()), sum(theirs.values())
+
+    def share(answer: str) -> float:
+        if not theirs:
+            return mine[answer] / total
+        return (mine.get(answer, 0) + theirs.get(answer, 0) / others_total) / (
+            sum(mine.values()) + 1
+        )
+
+    best = max(answers, key=share)
+    if mine:
+        is_most = all(share(best) > share(answer) for answer in counts if answer != best)
+    else:
+        is_most = total >= _LEAST_OTHER_PAPERS and share(best) >= _OTHERS_AGREEMENT
+    return Habit(best, counts[best], total, is_most, "pair" if mine else "framework")
+
+
+def practice_of(code: str | None, osda: str, is_held_out: bool = False) -> Practice:
+    """The shipped practice for a framework and an OSDA's key. OSDA-free gels borrow from none.
+
+    The source of fluoride changes a gel's base, and so which gels are chosen. It is ignored for
+    a pair that `is_held_out` of the generator, so that no benchmark learns from its own answers.
+    """
+    by_osda = _shipped().get(code or "", {})
+    others = by_osda.get(ANY_OSDA, {}) if osda else {}
+    return Practice(code or "", by_osda.get(osda, {}), others, is_held_out)
+
+
+@cache
+def _shipped() -> dict[str, Any]:
+    return json.loads(PRACTICE_PATH.read_text(encoding="utf-8"))["counts"]
