@@ -122,7 +122,16 @@ def test_every_format_holds_the_same_recipes(run, tmp_path):
     assert list(table.framework + table.osda) == ["LTA"] * 2 + ["*BEACC[N+](CC)(CC)CC"] * 2
     assert np.isfinite(gels_of(table).to_numpy()).all()
     book = pd.read_excel("plan.xlsx", sheet_name=None, engine="openpyxl")
-    assert list(book) == ["recipes", "weigh-outs", "windows", "precedents", "notes"]
+    assert list(book) == [
+        "recipes",
+        "batches",
+        "weigh-outs",
+        "procedures",
+        "peaks",
+        "windows",
+        "precedents",
+        "notes",
+    ]
     assert list(book["recipes"].formula) == list(table.formula)
     plans = json.loads((tmp_path / "plan.json").read_bytes())["plans"]
     recipes = [recipe for plan in plans for recipe in plan["recipes"]]

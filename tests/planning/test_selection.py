@@ -26,7 +26,7 @@ from zeodiff.planning.plans import suggest
 from zeodiff.planning.selection import Brief, vet
 from zeodiff.planning.weigh_out import Bench, weigh, weigh_out
 from zeodiff.planning.wishes import Wishes
-from zeodiff.reports.plans import page, tables, terminal
+from zeodiff.reports.plans import page, tables, terminal, workbook
 
 BENCH = Bench()
 COPPER, NICKEL = "[Cu+2].NCCNCCNCCNCCN", "[Ni+2].NCCN.NCCN"
@@ -198,7 +198,7 @@ def test_a_card_has_one_hydroxide_and_a_caution_goes_wherever_its_recipe_does():
     console, brief = (Console(record=True, width=900) for _ in range(2))
     terminal.print_plan(made, console, ())
     terminal.print_leading_recipe(made, brief)
-    notes = tables.workbook_sheets([made])["notes"].dropna().query("recipe == 1")
+    notes = workbook.workbook_sheets([made])["notes"].dropna().query("recipe == 1")
     places = [
         texts.partition("Synthesis plan ·")[0],
         texts.partition("of draws")[2].partition("Autoclave")[0],

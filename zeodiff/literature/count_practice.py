@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from zeodiff.chemistry.oxides import is_phosphate
 from zeodiff.data.handling import handling_table
 from zeodiff.data.routes import read_routes, with_corrected_codes
 from zeodiff.errors import one_line_errors
@@ -16,6 +17,7 @@ from zeodiff.literature.published import Literature
 from zeodiff.storage.atomic import write_text
 from zeodiff.storage.datasets import ZEOSYN, data_path
 
+_LEAST_OSDA_FREE_PAPERS, _LEAST_OSDA_FREE_SHARE = 2, 1 / 3
 Answers = dict[str, Collection[str]]  # by topic; none where a route does not say
 
 
@@ -67,16 +69,23 @@ def count_practice(routes: pd.DataFrame) -> dict[str, Any]:
     return counts
 
 
+def median_si_al(routes: pd.DataFrame) -> dict[str, float]:
+    """Of the OSDA-free gels of each framework that alkali alone commonly makes, by papers."""
+    gels = routes[(routes[["Si", "Al"]] > 0).all(axis=1) & ~is_phosphate(routes)]
+    free = gels[gels["osda"] == ""]
+    papers = (free["Si"] / free["Al"]).groupby([free["framework"], free["paper"]]).median()
+    found = papers.groupby(level=0).agg(["median", "size"])
+    share = found["size"] / gels.groupby("framework")["paper"].nunique()[found.index]
+    is_common = (found["size"] >= _LEAST_OSDA_FREE_PAPERS) & (share >= _LEAST_OSDA_FREE_SHARE)
+    return found.loc[is_common, "median"].round(1).to_dict()
+
+
 def rebuild() -> None:
     read = read_routes(data_path(ZEOSYN))
     routes = Literature(with_corrected_codes(read.table), ZEOSYN).routes
     source = f"{routes['paper'].nunique():,} papers of ZeoSyn (Pan et al., 2024; MIT licence)"
-    frameworks = (
-        f"{json.dumps(code)}: {json.dumps(counts, separators=(',', ':'))}"
-        for code, counts in count_practice(routes).items()
-    )
-    lines = ",\n".join(frameworks)
-    write_text(PRACTICE_PATH, f'{{"counted_from": "{source}", "counts": {{\n{lines}\n}}}}\n')
+    content = {"source": source, "si_al": median_si_al(routes), "counts": count_practice(routes)}
+    write_text(PRACTICE_PATH, json.dumps(content, separators=(",", ":")) + "\n")
 
 
 if __name__ == "__main__":

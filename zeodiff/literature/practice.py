@@ -134,11 +134,16 @@ def practice_of(code: str | None, osda: str, is_held_out: bool = False) -> Pract
     The source of fluoride changes a gel's base, and so which gels are chosen. It is ignored for
     a pair that `is_held_out` of the generator, so that no benchmark learns from its own answers.
     """
-    by_osda = _shipped().get(code or "", {})
+    by_osda = _shipped()["counts"].get(code or "", {})
     others = by_osda.get(ANY_OSDA, {}) if osda else {}
     return Practice(code or "", by_osda.get(osda, {}), others, is_held_out)
 
 
+def usual_si_al(code: str) -> float:
+    """The median Si/Al of a framework's OSDA-free gels. Infinite if it mostly needs an OSDA."""
+    return _shipped()["si_al"].get(code, np.inf)
+
+
 @cache
 def _shipped() -> dict[str, Any]:
-    return json.loads(PRACTICE_PATH.read_text(encoding="utf-8"))["counts"]
+    return json.loads(PRACTICE_PATH.read_text(encoding="utf-8"))

@@ -9,6 +9,8 @@ from zeodiff.chemistry.names import osda_label, osda_name
 from zeodiff.chemistry.target import Target
 from zeodiff.literature.evidence import Training
 from zeodiff.literature.precedents import Precedents
+from zeodiff.planning.procedure.product_check import Phase, phases_to_check
+from zeodiff.planning.procedure.steps import Step, procedure_of
 from zeodiff.planning.weigh_out import WeighOut
 from zeodiff.planning.windows import Window
 from zeodiff.planning.wishes import Wishes
@@ -97,6 +99,14 @@ class Plan:
     def cautions_for(self, recipe: Recipe) -> list[Caution]:
         """All that goes wherever a recipe does: its own and the plan's, gravest first."""
         return gravest_first([*self.cautions, *recipe.cautions])
+
+    def procedure(self, recipe: Recipe) -> list[Step]:
+        """The steps after a recipe's weigh-out, from ageing to calcination."""
+        return procedure_of(self, recipe)
+
+    def product_check(self, recipe: Recipe) -> list[Phase]:
+        """The target, its rivals and the dense phases, each with its pattern and telling peaks."""
+        return phases_to_check(self.target.framework, [recipe])
 
     def listed_cautions(self) -> list[Caution]:
         """Every caution once, gravest first, each saying which recipes it is about."""

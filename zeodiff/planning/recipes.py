@@ -12,6 +12,7 @@ from zeodiff.chemistry.oxides import is_phosphate, oxide_formula
 from zeodiff.literature.precedents import find_precedents
 from zeodiff.literature.published import Literature
 from zeodiff.planning.contents import Recipe
+from zeodiff.planning.procedure.calcination import calcination_cautions
 from zeodiff.planning.selection import Brief, Selection
 from zeodiff.planning.weigh_out import CannotWeigh, WeighOut, weigh_out
 from zeodiff.planning.windows import NET_OH, windows_of
@@ -26,6 +27,7 @@ def recipes_of(selection: Selection, brief: Brief, literature: Literature | None
     for position, (row, gel) in enumerate(choice.gels.iterrows()):
         weighed, cautions = _weighed(gel, brief)
         cautions += selection.gel_cautions[position]
+        cautions += calcination_cautions(gel, [brief.osda, brief.wishes.osda2])
         precedents = None
         if literature:
             code = target.framework.code

@@ -4,6 +4,7 @@ import json
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -20,6 +21,21 @@ _ROWS_AT_ONCE = 10_000
 _WIDEST_COLUMN_CHARACTERS = 80
 # A framework code such as -CLO is spared: it can run nothing, and programs match it as typed.
 _FORMULA_START = re.compile(r"(?!-\*?[A-Za-z]{3}$)\s*[=+\-@]")
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A workbook's cell that is computed, with the value to show until it is computed again."""
+
+    text: str
+    value: float | str
+
+
+@dataclass(frozen=True)
+class InputCell:
+    """A number in a workbook that is there to be changed, and is coloured so."""
+
+    value: float
 
 
 def as_csv_text(cell: Any) -> Any:
@@ -119,6 +135,7 @@ def _write_sheets(sheets: Mapping[str, Iterable[pd.DataFrame]], path: str | Path
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         book = xlsxwriter.Workbook(partial, options)
         bold = book.add_format({"bold": True})
+        to_edit = book.add_format({"bg_color": "#FFF2CC", "border": 1})
         for name, parts in sheets.items():
             sheet, row = book.add_worksheet(name), 0
             sheet.freeze_panes(1, 0)
@@ -130,7 +147,7 @@ def _write_sheets(sheets: Mapping[str, Iterable[pd.DataFrame]], path: str | Path
                 for values in cells.itertuples(index=False, name=None):
                     row += 1
                     for column, value in enumerate(values):
-                        _write_cell(sheet, row, column, value)
+                        _write_cell(sheet, row, column, value, to_edit)
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
@@ -145,9 +162,13 @@ def _write_header(sheet: Any, cells: pd.DataFrame, style: Any) -> None:
         sheet.write_string(0, column, str(heading), style)
 
 
-def _write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
+def _write_cell(sheet: Any, row: int, column: int, value: Any, to_edit: Any) -> None:
     """By type, because xlsxwriter's own `write` makes formulas and links of some text."""
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, Formula):
+        sheet.write_formula(row, column, value.text, None, value.value)
+    elif isinstance(value, InputCell):
+        sheet.write_number(row, column, value.value, to_edit)
+    elif isinstance(value, bool | np.bool_):
         sheet.write_boolean(row, column, bool(value))
     elif isinstance(value, int | float | np.number):
         sheet.write_number(row, column, value)

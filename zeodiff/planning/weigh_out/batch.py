@@ -67,10 +67,8 @@ def weigh_out(
     sources = sources_for(gel, bench, names, usual, parent_for(gel, bench, usual))
     found = balance({**gel, **(compounds or {})}, sources | fixed)
     contents = Contents(gel, found)
-    if bench.batch_g:
-        t_mol = bench.batch_g / contents.grams
-    else:
-        t_mol = contents.safe_fill * bench.liner_ml / contents.ml
+    fill = min(contents.safe_fill, bench.most_fill)
+    t_mol = bench.batch_g / contents.grams if bench.batch_g else fill * bench.liner_ml / contents.ml
     additions, evaporate_g = batch_steps(gel, found, t_mol)
     product_g, aids = t_mol * float(most_product_g_mol(gel)), {}
     used = [source.reagent for source in found.sources.values()]
@@ -96,6 +94,7 @@ def weigh_out(
         evaporate_g=evaporate_g,
         batch_g=contents.grams * t_mol,
         volume_ml=contents.ml * t_mol,
+        least_liner_ml=contents.ml * t_mol / fill,
         t_atoms_mmol=1000 * t_mol,
         net_oh_per_t=net_oh,
         labels={

@@ -15,6 +15,7 @@ from zeodiff.literature.practice import Practice
 
 DEFAULT_LINER_ML = 23.0
 LINER_FILL = 0.6
+_DRY_GEL_FILL = 0.08  # the loose powder takes several times its own volume
 MAX_BATCH = 1e7  # g or mL
 # What an OSDA made by ion exchange is commonly concentrated to.
 ASSUMED_HYDROXIDE_WT_PERCENT = 20.0
@@ -62,11 +63,18 @@ class Bench:
         self.shelf = read_shelf(shelf)
         self.chosen = tuple(map(self._choice, [use] if isinstance(use, str) else use))
         self.follow_papers, self.practice = follow_papers, Practice()
+        self.most_fill = LINER_FILL
 
     def following(self, practice: Practice) -> "Bench":
         """The same bench, for a target whose papers have this practice."""
         bench = copy(self)
         bench.practice = practice if self.follow_papers else Practice()
+        return bench
+
+    def for_dry_gel(self) -> "Bench":
+        """The same bench, filling only a cup inside its liner."""
+        bench = copy(self)
+        bench.most_fill = _DRY_GEL_FILL
         return bench
 
     def forms_of(self, key: str, salt: Salt) -> list[Reagent]:

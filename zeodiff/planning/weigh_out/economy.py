@@ -20,27 +20,30 @@ _TETRAVALENT = [e for e in FRAMEWORK_FORMERS if OXIDES[e] == f"{e}O2"]
 _LOWER_VALENT = [e for e in FRAMEWORK_FORMERS if e not in (*_TETRAVALENT, "P")]
 
 
-def most_product_g_mol(gels: Gels) -> Any:
-    """Grams of dry oxide from a mole of a gel's T atoms, if all that can crystallise does.
+def framework_atoms(gels: Gels) -> dict[str, Any]:
+    """Per T atom of a gel, the most of each element that a framework could take up.
 
     Al and its like never outnumber their neighbours (Löwenstein's rule), nor does P the metals.
-    The framework keeps only as much alkali as balances its charge.
     """
+    offered = {e: np.asarray(gels[e], float) for e in FRAMEWORK_FORMERS}
+    four, lower = (sum(offered[e] for e in group) for group in (_TETRAVALENT, _LOWER_VALENT))
+    phosphorus = np.where(is_phosphate(gels), np.minimum(offered["P"], lower), 0)
+    phosphorus = np.where(four + lower > 0, phosphorus, offered["P"])
+    kept = np.where(four + phosphorus > 0, _share(four + phosphorus, lower), 1)
+    return offered | {e: kept * offered[e] for e in _LOWER_VALENT} | {"P": phosphorus}
 
-    def total(elements: Any, as_grams: bool = False) -> Any:
-        weights = [_OXIDE_G_MOL[e] if as_grams else 1.0 for e in elements]
-        return gels[list(elements)].to_numpy(float) @ weights
 
-    def share(wanted: Any, offered: Any) -> Any:
-        return np.clip(wanted / np.maximum(offered, 1e-12), 0, 1)
+def _share(wanted: Any, offered: Any) -> Any:
+    return np.clip(wanted / np.maximum(offered, 1e-12), 0, 1)
 
-    four, lower = total(_TETRAVALENT), total(_LOWER_VALENT)
-    phosphorus = np.where(is_phosphate(gels), np.minimum(gels["P"], lower), 0)
-    kept = np.where(four + phosphorus > 0, share(four + phosphorus, lower), 1)
-    cations = share(kept * lower - phosphorus, alkali_base(gels))
-    grams = total(_TETRAVALENT, True) + kept * total(_LOWER_VALENT, True)
-    grams += phosphorus * _OXIDE_G_MOL["P"] + cations * total([*ALKALIS, *ALKALINE_EARTHS], True)
-    return np.where(grams > 0, grams, total(FRAMEWORK_FORMERS, True))
+
+def most_product_g_mol(gels: Gels) -> Any:
+    """Grams of dry oxide from a mole of a gel's T atoms, with the alkali that balances them."""
+    atoms = framework_atoms(gels)
+    charge = sum(atoms[e] for e in _LOWER_VALENT) - atoms["P"]
+    kept = _share(charge, alkali_base(gels))
+    atoms |= {e: kept * np.asarray(gels[e], float) for e in (*ALKALIS, *ALKALINE_EARTHS)}
+    return sum(amount * _OXIDE_G_MOL[element] for element, amount in atoms.items())
 
 
 def gel_costs(gels: pd.DataFrame, bench: Bench, names: Mapping[str, str]) -> pd.Series:

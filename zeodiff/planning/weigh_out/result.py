@@ -34,6 +34,7 @@ class WeighOut:
     evaporate_g: dict[str, float]
     batch_g: float  # of the finished gel
     volume_ml: float
+    least_liner_ml: float
     t_atoms_mmol: float
     net_oh_per_t: float
     labels: dict[str, str]  # the forms of SDA, F and so on, for `oxide_formula`

@@ -39,7 +39,7 @@ def write_plans(plans: Sequence["Plan"], path: str | Path) -> None:
     >>> list(pd.read_csv("plan.csv")["recipe"])
     [1, 2]
     """
-    from zeodiff.reports.plans import page, tables
+    from zeodiff.reports.plans import page, tables, workbook
     from zeodiff.tables.writer import write_table, write_workbook
 
     check_plan_output(path)
@@ -49,6 +49,6 @@ def write_plans(plans: Sequence["Plan"], path: str | Path) -> None:
         case ".json":
             write_text(path, tables.plans_json(plans))
         case ".xlsx":
-            write_workbook(tables.workbook_sheets(plans), path)
+            write_workbook(workbook.workbook_sheets(plans), path)
         case _:
             write_table(tables.recipes_table(plans), path)

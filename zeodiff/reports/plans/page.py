@@ -15,8 +15,10 @@ from zeodiff.chemistry.names import resolve_osda
 from zeodiff.chemistry.osda_conformers import flat_drawing
 from zeodiff.chemistry.oxides import number_text
 from zeodiff.planning.contents import Plan
+from zeodiff.planning.procedure.product_check import POWDER_NOTE, check_text
 from zeodiff.reports.plans import wording
 from zeodiff.reports.plans.plots import window_panels
+from zeodiff.reports.plans.powder_plot import POWDER_TICKS, powder_traces
 
 _SYMBOL = "|".join([*ELEMENTS, "H", "C", "N", "O", "F", "S", "Cl", "Br", "Me", "Et", "Pr", "Bu"])
 # No formula has a subscript of 1, and every SMILES with digits has a 1.
@@ -61,6 +63,8 @@ def page_environment(*packages: str) -> Environment:
         "doi_url": lambda doi: f"https://doi.org/{quote(doi)}",
     }
     environment.globals |= {"words": wording, "window_panels": window_panels}
+    environment.globals |= {"powder_traces": powder_traces, "POWDER_TICKS": POWDER_TICKS}
+    environment.globals |= {"check_text": check_text, "POWDER_NOTE": POWDER_NOTE}
     environment.globals |= {"version": __version__, "today": date.today().isoformat()}
     return environment
 

@@ -12,6 +12,7 @@ from zeodiff.chemistry.target import Target
 from zeodiff.literature.evidence import NO_LITERATURE
 from zeodiff.planning.contents import Plan, Recipe
 from zeodiff.planning.osda_options import OsdaOption
+from zeodiff.planning.procedure.product_check import check_text
 from zeodiff.reports.plans import wording
 from zeodiff.reports.weigh_out_text import SEVERITY_STYLES, print_bullets, print_weigh_out
 
@@ -32,10 +33,10 @@ def wrapped(terms: list[str], separator: str, width: int) -> str:
 
 def _recipes_table(plan: Plan, width: int) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
-    for name in ("#", "share", "°C", "time"):
+    for name in ("#", "chance", "°C", "time"):
         table.add_column(name, justify="right", no_wrap=True)
     table.add_column("gel, family and windows", overflow="fold")
-    width = max(width - 26, 20)
+    width = max(width - 27, 20)
     for recipe in plan.recipes:
         windows = [
             _WINDOW_FORMS.get(name, wording.parameter_label(name) + " {}").format(
@@ -43,21 +44,37 @@ def _recipes_table(plan: Plan, width: int) -> Table:
             )
             for name, window in recipe.windows.items()
         ]
+        windows += filter(
+            None, [f"share {wording.share_text(recipe.share)}", wording.economy_text(recipe)]
+        )
         severities = wording.severities(plan.cautions_for(recipe))
         table.add_row(
             str(recipe.number),
-            wording.share_text(recipe.share),
+            wording.chance_text(recipe),
             Text(number_text(recipe.gel["temperature_C"], 4), "bold"),
             Text(wording.time_text(recipe.gel["time_h"]), "bold"),
             Text.assemble(
                 (wrapped(recipe.formula.split(" : "), " : ", width), "bold"),
-                (f"\n{recipe.label}", "cyan"),
+                (f"\n{wording.label_text(recipe)}", "cyan"),
                 *((f" [{word}]", SEVERITY_STYLES[word]) for word in severities),
                 "\n",
                 (wrapped(windows, ", ", width), "dim"),
             ),
         )
     return table
+
+
+def _print_procedure(plan: Plan, recipe: Recipe, console: Console) -> None:
+    console.print(Text.assemble(("\nThen", "bold"), (" (* marks general practice)", "dim")))
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(style="bold", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for step in plan.procedure(recipe):
+        general = f"* {step.practice}" if step.practice else ""
+        grid.add_row(step.name, Text(f"{step.text} {general}".strip()))
+    check = check_text(plan.product_check(recipe))
+    grid.add_row("Check", Text(f"{check} That is 2θ for Cu Kα, and more aluminium lowers it."))
+    console.print(grid)
 
 
 def print_recipe(plan: Plan, recipe: Recipe, console: Console) -> None:
@@ -67,6 +84,7 @@ def print_recipe(plan: Plan, recipe: Recipe, console: Console) -> None:
         print_weigh_out(recipe.weigh_out, console, plan.cautions_for(recipe))
     else:
         print_bullets(console, plan.cautions_for(recipe))
+    _print_procedure(plan, recipe, console)
     if recipe.precedents:
         console.print(Text(f"\nPublished routes nearest to recipe {recipe.number}", "bold"))
         routes = (

@@ -7,13 +7,17 @@ from zeodiff.cautions import Caution, Severity
 from zeodiff.chemistry.oxides import number_text
 from zeodiff.literature.evidence import NO_LITERATURE
 from zeodiff.literature.precedents import Precedent, Precedents
-from zeodiff.planning.contents import Plan
+from zeodiff.planning.contents import Plan, Recipe
+from zeodiff.planning.procedure.heating_words import conditions_text as conditions_text
+from zeodiff.planning.procedure.heating_words import time_text as time_text
 from zeodiff.planning.windows import Window
 
 WINDOWS_NOTE = (
-    "A share is the part of the model's draws that a recipe stands for, not a chance of success. "
-    "A window holds the middle 80% of those draws. Ratios count atoms; T is Si + Al + P + Ge + B + "
-    "Ti + Ga + V + Be. Net OH/T is the strong base that the reagents bring, less their acid."
+    "The safest recipe is first. A chance is a model's estimate that the gel gives the target: use "
+    "it to compare recipes, not as a promise. A share is the part of the generator's draws that a "
+    "recipe stands for, and a window holds their middle 80%. Ratios count atoms; T is Si + Al + "
+    "P + Ge + B + Ti + Ga + V + Be. Net OH/T is the strong base that the reagents bring, less "
+    "their acid."
 )
 
 
@@ -63,19 +67,43 @@ def grams_text(grams: float) -> str:
     return f"{grams:.3f}" if abs(grams) >= 1 else f"{grams:.4f}"
 
 
-def time_text(hours: float) -> str:
-    in_days = hours >= 48 and hours % 12 == 0
-    return f"{number_text(hours / 24)} d" if in_days else f"{number_text(hours, 4)} h"
-
-
-def conditions_text(temperature_C: float, time_h: float) -> str:
-    heat = f"{number_text(temperature_C, 4)} °C"
-    heat = "temperature not reported" if math.isnan(temperature_C) else heat
-    return f"{heat}, {'time not reported' if math.isnan(time_h) else time_text(time_h)}"
-
-
 def share_text(share: float) -> str:
     return "<1%" if share < 0.005 else f"{share:.0%}"
+
+
+def chance_text(recipe: Recipe) -> str:
+    return "" if recipe.chance is None else share_text(recipe.chance)
+
+
+def rivals_text(recipe: Recipe) -> str:
+    return ", ".join(f"{code} {share_text(chance)}" for code, chance in recipe.rivals.items())
+
+
+def features(recipe: Recipe) -> list[str]:
+    """What sets a recipe apart beyond its family, each in a few words."""
+    aids = recipe.weigh_out.aids if recipe.weigh_out else {}
+    words = {
+        f"the common gel of {recipe.consensus_papers} papers": recipe.consensus_papers,
+        "dry gel": recipe.is_dry_gel,
+        "seeded": "seeds" in aids,
+        f"from {aids.get('parent')}": "parent" in aids,
+    }
+    return [text for text, applies in words.items() if applies]
+
+
+def label_text(recipe: Recipe) -> str:
+    return ", ".join([recipe.label, *features(recipe)])
+
+
+def economy_text(recipe: Recipe) -> str:
+    """For a gram of product: its OSDA, and its cost, with a + if some reagent has no price."""
+    if not (weighed := recipe.weigh_out):
+        return ""
+    parts = [f"{number_text(weighed.osda_g_per_g, 2)} g OSDA/g"] if weighed.osda_g else []
+    if weighed.cost is not None:
+        money = f"{weighed.cost / weighed.most_product_g:,.2f}{'+' * bool(weighed.unpriced)}"
+        parts.append(f"{money} {weighed.currency}/g" if weighed.currency else f"cost {money}/g")
+    return ", ".join(parts)
 
 
 def parameter_label(name: str) -> str:

@@ -1,0 +1,1 @@
+"""What follows the weigh-out: ageing, heating, work-up, the powder pattern and calcination."""

@@ -1,0 +1,118 @@
+"""A recipe's steps, from the weighed gel to the calcined product."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from zeodiff.chemistry.oxides import is_phosphate
+from zeodiff.planning.procedure.calcination import acid_form_text, calcination_text
+from zeodiff.planning.procedure.heating_words import conditions_text, time_text
+
+if TYPE_CHECKING:
+    from zeodiff.planning.contents import Plan, Recipe
+
+_BOILING_C = 100
+# Gels this rich in Al, heated this gently, give frameworks that nucleate in the cold.
+_AGED_BELOW_SI_AL, _AGED_BELOW_C = 10, 120
+
+
+@dataclass(frozen=True)
+class Step:
+    """`text` belongs to this recipe. `practice` is general, and comes from no paper on it."""
+
+    name: str
+    text: str = ""
+    practice: str = ""
+
+    def __str__(self) -> str:
+        general = f"General practice: {self.practice}" if self.practice else ""
+        return " ".join(filter(None, [f"{self.name}.", self.text, general]))
+
+
+def procedure_of(plan: "Plan", recipe: "Recipe") -> list[Step]:
+    gel, asked = recipe.gel, recipe.handling
+    ageing, stirring = asked.get("ageing"), asked.get("stirring")
+    steps = [Step("Age", f"Ageing: {ageing}.") if ageing else Step("Age", "", _ageing(gel))]
+    if asked.get("seed") and not (recipe.weigh_out and "seeds" in recipe.weigh_out.aids):
+        steps.append(Step("Seed", f"Seeds: {asked['seed']}."))
+    if recipe.is_dry_gel:
+        steps.append(Step("Dry gel", "There is too little water for a gel, so steam it.", _STEAM))
+    heating = _heating(recipe) + f" Stirring: {stirring}." * bool(stirring)
+    steps.append(Step("Heat", heating, "" if stirring else _agitation(recipe)))
+    steps.append(Step("Work up", "", _work_up(gel)))
+    if plan.osda and gel["SDA"] != 0:
+        return [*steps, Step("Calcine", "", calcination_text(gel, plan.target.framework))]
+    return [*steps, Step("Activate", "There is no OSDA to burn out.", _activation(gel))]
+
+
+_STEAM = (
+    "Dry it at 60–80 °C to the stated weight, and grind it. Put the powder in a PTFE cup on a "
+    "stand in the liner, above about its own weight of water, which must not touch it."
+)
+
+
+def _is_gentle_and_rich_in_al(gel: pd.Series) -> bool:
+    is_rich = 0 < gel["Si"] <= _AGED_BELOW_SI_AL * gel["Al"] and not is_phosphate(gel)
+    return bool(is_rich and gel["temperature_C"] <= _AGED_BELOW_C)
+
+
+def _ageing(gel: pd.Series) -> str:
+    if is_phosphate(gel):
+        return (
+            "Let the metal source digest in the acid for an hour before the rest goes in. Then "
+            "stir, covered, for 2 h at room temperature, and note the pH."
+        )
+    if gel["F"] > 0:
+        return (
+            "Let the silica dissolve or hydrolyse before the fluoride goes in. The gel may then "
+            "set: work it with a PTFE spatula until it is even. It needs no ageing."
+        )
+    if _is_gentle_and_rich_in_al(gel):
+        return (
+            "Dissolve the aluminium fully and let it cool before the silica goes in. Stir until "
+            "smooth, and leave it closed for 24 h at room temperature, where it nucleates."
+        )
+    return "Stir, covered, at room temperature until it is even, and for 2 h at least."
+
+
+def _heating(recipe: "Recipe") -> str:
+    text = f"{conditions_text(recipe.gel['temperature_C'], recipe.gel['time_h'])}."
+    if recipe.first_sample_h:
+        text += f" Take a first sample at {time_text(recipe.first_sample_h)}."
+    if recipe.stop_h and recipe.denser_phase:
+        text += f" Stop by {time_text(recipe.stop_h)}: the denser {recipe.denser_phase} may follow."
+    elif recipe.stop_h:
+        text += f" If it is still amorphous, go on to {time_text(recipe.stop_h)} at most."
+    return text[0].upper() + text[1:]
+
+
+def _agitation(recipe: "Recipe") -> str:
+    gel = recipe.gel
+    if recipe.is_dry_gel:
+        return "Keep it upright and still."
+    if gel["temperature_C"] <= _BOILING_C and _is_gentle_and_rich_in_al(gel):
+        bottle = not (gel["F"] > 0 or gel["solvent"] > 0 or gel["SDA"] > 0)
+        return (
+            "Keep it still."
+            + " A closed polypropylene bottle will do, but glass will not." * bottle
+        )
+    if is_phosphate(gel) or _is_gentle_and_rich_in_al(gel):
+        return "Use a preheated oven, and keep it still."
+    return "Tumble it at 30–60 rpm if you can. Left still, it may need longer."
+
+
+def _work_up(gel: pd.Series) -> str:
+    opening = "Cool the vessel fully before you open it, for a sample too."
+    if gel["F"] > 0:
+        washing = "Filter in plastic, wash well, and collect the liquid as fluoride waste."
+    elif is_phosphate(gel):
+        washing = "Let the crystals settle, pour off any fine gel, and wash them until neutral."
+    else:
+        washing = "Filter or centrifuge, and wash with water to below pH 10."
+    return f"{opening} {washing} Dry at 80–100 °C overnight, and take a powder pattern."
+
+
+def _activation(gel: pd.Series) -> str:
+    text = "To empty the pores, heat a small portion slowly to 350 °C, and check that it survives."
+    return text + acid_form_text(gel)

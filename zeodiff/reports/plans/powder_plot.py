@@ -1,0 +1,44 @@
+"""The geometry of the page's powder patterns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from zeodiff.chemistry.powder.pattern import GRID_DEG, TWO_THETA_RANGE
+from zeodiff.planning.contents import Plan
+from zeodiff.planning.procedure.product_check import Phase, phases_to_check
+
+_LEAST_APART_DEG = 1.6  # or two labels would overlap
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Positions are per cent of the axis, and of the tallest peak."""
+
+    phase: Phase
+    points: str  # of an SVG polyline
+    marks: list[tuple[float, str, bool]]  # position, label, and whether the label goes on the left
+
+
+def position(angle_deg: float | np.ndarray) -> np.ndarray:
+    low, high = TWO_THETA_RANGE
+    return np.round(100 * (angle_deg - low) / (high - low), 2)
+
+
+def _trace(phase: Phase) -> Trace:
+    heights = (100 - phase.pattern.profile).round().astype(int)
+    is_corner = np.diff(heights, 2, prepend=-1, append=-1) != 0
+    corners = zip(position(GRID_DEG[is_corner]), heights[is_corner], strict=True)
+    gaps = np.diff([*phase.peaks_deg, TWO_THETA_RANGE[1]])
+    marks = [
+        (float(position(angle)), f"{angle:.1f}", bool(gap < 2 * _LEAST_APART_DEG))
+        for angle, gap in zip(phase.peaks_deg, gaps, strict=True)
+    ]
+    return Trace(phase, " ".join(f"{x:g},{y}" for x, y in corners), marks)
+
+
+def powder_traces(plan: Plan) -> list[Trace]:
+    return list(map(_trace, phases_to_check(plan.target.framework, plan.recipes)))
+
+
+POWDER_TICKS = [(float(position(angle)), angle) for angle in range(5, 40, 5)]
