@@ -29,8 +29,11 @@ class Reading:
     source: Any
     separator: str = ""
     sheet: str = ""
+    fault: str = ""  # which matters only if this is the sheet that is wanted
 
     def rows(self, lenient: bool = False) -> Iterator[Row]:
+        if self.fault and not lenient:
+            raise InputError(self.fault)
         if self.sheet:
             return iter(self.source)
         # Strict, or an unclosed quote would swallow the rest of the file in silence.
@@ -58,7 +61,8 @@ def readings(source: TableSource) -> list[Reading]:
         raise InputError(f"{path}: tables are read from CSV, TSV or a workbook, not from JSON")
     check_bytes(path, path.stat().st_size)
     if zipfile.is_zipfile(path) or path.suffix.lower() in _WORKBOOK_SUFFIXES:
-        return [Reading(rows, sheet=name) for name, rows in read_workbook(path).items()]
+        sheets, faults = read_workbook(path)
+        return [Reading(rows, "", name, faults.get(name, "")) for name, rows in sheets.items()]
     text = ftfy.guess_bytes(path.read_bytes())[0].removeprefix("\ufeff")
     check_size(path, max(map(text.count, "\r\n")), max(map(text.count, _SEPARATORS)))
     return [Reading(text, separator) for separator in _SEPARATORS]

@@ -27,8 +27,8 @@ _DAMAGE = (
 _XLSX_STYLES, _ODS_CONTENT = "xl/styles.xml", "content.xml"
 
 
-def read_workbook(path: Path) -> Sheets:
-    """The rows of each sheet.
+def read_workbook(path: Path) -> tuple[Sheets, dict[str, str]]:
+    """The rows of each sheet, and the fault of any sheet that must not be read as it stands.
 
     A cell that is merged down belongs to each of its rows. A number that is shown with a unit,
     as by the format `0.00" g"`, is text with that unit.
@@ -45,8 +45,8 @@ def read_workbook(path: Path) -> Sheets:
         raise InputError(f"{path} is not a readable workbook: it is damaged") from error
 
 
-def _sheets(path: Path) -> Sheets:
-    members = []
+def _sheets(path: Path) -> tuple[Sheets, dict[str, str]]:
+    members, faults = [], {}
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             check_bytes(path, sum(member.file_size for member in archive.infolist()))
@@ -62,13 +62,13 @@ def _sheets(path: Path) -> Sheets:
     }
     if is_ods:
         _add_ods_details(path, sheets)
-        return sheets
+        return sheets, faults
     if "xl/workbook.xml" in members and _has_xlsx_details(path):
-        _add_xlsx_details(path, sheets)
+        faults = _add_xlsx_details(path, sheets)
     for sheet in found:
         for (top, column), (bottom, _) in sheet.merged_cell_ranges:
             _fill_down(sheets[sheet.name], top, bottom, column)
-    return sheets
+    return sheets, faults
 
 
 def _fill_down(rows: list[list[Any]], top: int, bottom: int, column: int) -> None:
@@ -105,9 +105,10 @@ def _has_xlsx_details(path: Path) -> bool:
     return any(is_unit(fold_unit(_format_unit(code))) for code in formats)
 
 
-def _add_xlsx_details(path: Path, sheets: Sheets) -> None:
+def _add_xlsx_details(path: Path, sheets: Sheets) -> dict[str, str]:
     import openpyxl
 
+    faults: dict[str, str] = {}
     with warnings.catch_warnings(action="ignore"):  # of features that it could not write back
         book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True)
         for sheet in book.worksheets:
@@ -119,10 +120,12 @@ def _add_xlsx_details(path: Path, sheets: Sheets) -> None:
                 if value is not None:
                     row[cell.column - 1] = _with_unit(value, _format_unit(cell.number_format))
                 elif cell.data_type == "f":  # a script saved it, and it would pass for empty
-                    raise InputError(
+                    faults[sheet.title] = (
                         f"{path}, cell {cell.coordinate}: its formula was never calculated; "
                         "open the file in a spreadsheet and save it"
                     )
+                    break
+    return faults
 
 
 def _add_ods_details(path: Path, sheets: Sheets) -> None:

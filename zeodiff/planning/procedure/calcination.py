@@ -43,7 +43,7 @@ def acid_form_text(gel: pd.Series) -> str:
     is_stable = gel["Si"] >= _STABLE_SI_AL * gel["Al"] > 0 and not is_phosphate(gel)
     if not (is_stable and gel[list(ALKALIS)].any()):
         return ""
-    return " For the ammonium form, then exchange it three times in 1 M NH4NO3 at 80 °C, and wash."
+    return " For the acid form, exchange it three times in 1 M NH4NO3 at 80 °C, wash, and calcine."
 
 
 def calcination_cautions(gel: pd.Series, osdas: Sequence[str]) -> Iterator[Caution]:

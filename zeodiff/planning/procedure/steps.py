@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _BOILING_C = 100
 # Gels this rich in Al, heated this gently, give frameworks that nucleate in the cold.
 _AGED_BELOW_SI_AL, _AGED_BELOW_C = 10, 120
+_UNAGED_SI_AL = 1.25  # with as much Al as Si, a gel nucleates at once
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,10 @@ def _ageing(gel: pd.Series) -> str:
             "set: work it with a PTFE spatula until it is even. It needs no ageing."
         )
     if _is_gentle_and_rich_in_al(gel):
+        hours = 24 if gel["Si"] > _UNAGED_SI_AL * gel["Al"] else 1
         return (
             "Dissolve the aluminium fully and let it cool before the silica goes in. Stir until "
-            "smooth, and leave it closed for 24 h at room temperature, where it nucleates."
+            f"smooth, and leave it closed for {hours} h at room temperature."
         )
     return "Stir, covered, at room temperature until it is even, and for 2 h at least."
 
@@ -97,7 +99,8 @@ def _agitation(recipe: "Recipe") -> str:
             "Keep it still."
             + " A closed polypropylene bottle will do, but glass will not." * bottle
         )
-    if is_phosphate(gel) or _is_gentle_and_rich_in_al(gel):
+    # Without an OSDA to steer it, stirring favours the denser phases.
+    if is_phosphate(gel) or _is_gentle_and_rich_in_al(gel) or not gel["SDA"]:
         return "Use a preheated oven, and keep it still."
     return "Tumble it at 30–60 rpm if you can. Left still, it may need longer."
 
@@ -114,5 +117,5 @@ def _work_up(gel: pd.Series) -> str:
 
 
 def _activation(gel: pd.Series) -> str:
-    text = "To empty the pores, heat a small portion slowly to 350 °C, and check that it survives."
+    text = "To empty the pores, heat a little slowly to 350 °C, and check that it survives."
     return text + acid_form_text(gel)

@@ -20,6 +20,7 @@ NO_MINERALISER = (
     "With these reagents the gel has no free base and no fluoride to dissolve its silica."
 )
 _NEARLY_DRY_H2O_PER_T = 2
+_DISSOLVING_OH_PER_T = 0.45
 
 
 def forms(gel: pd.Series, found: Balance) -> Iterator[str]:
@@ -67,7 +68,9 @@ def doubts(gel: pd.Series, found: Balance, net_oh: float) -> Iterator[Caution]:
         yield warning(NO_MINERALISER)
 
 
-def notes(gel: pd.Series, found: Balance) -> Iterator[str]:
+def notes(gel: pd.Series, found: Balance, net_oh: float) -> Iterator[str]:
+    if not is_phosphate(gel) and net_oh > _DISSOLVING_OH_PER_T and gel["Si"] > 2 * gel["Al"]:
+        yield "This much base keeps silica in solution, so expect well under the most product."
     if found.evaporate_g:
         yield "Tare the beaker first, and make up any overshoot in evaporating with water."
     if is_phosphate(gel):

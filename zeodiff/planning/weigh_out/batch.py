@@ -102,7 +102,7 @@ def weigh_out(
         },
         forms=tuple(advice.forms(gel, found)),
         cautions=tuple(gravest_first(cautions)),
-        notes=(*practice_notes(used, usual), *advice.notes(gel, found)),
+        notes=(*practice_notes(used, usual), *advice.notes(gel, found, net_oh)),
         aids=aids,
         most_product_g=product_g,
         osda_g=t_mol * osda_g_mol,

@@ -101,6 +101,8 @@ class WeighOut:
         )
         left_g = sum(step[2] for step in before) - sum(self.evaporate_g.values())
         until = f"Stir it open, in a fume hood, until the contents weigh {left_g:.2f} g."
+        if self.evaporate_g.keys() - {"water"}:  # or the alkoxide could go off with its alcohol
+            until = f"First let the alkoxide hydrolyse, closed and stirred. {until}"
         hows = ["This goes off with the next."] * (len(self.evaporate_g) - 1) + [until]
         lost = [
             (f"evaporate {name}", "", -grams, "", how)

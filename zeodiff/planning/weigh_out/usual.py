@@ -115,8 +115,8 @@ def practice_notes(used: Sequence[Reagent], usual: Usual) -> Iterator[str]:
         yield "A zeolite's water varies with the air: check its assay by its loss on ignition."
     habits, kinds = _source_habits(usual), set(map(_source_kind, used))
     if followed := [element for element, habit in habits.items() if habit.answer in kinds]:
-        listed = ", ".join(followed)
-        yield f"The kind of source is the commonest in papers on such gels for {listed}."
+        listed = " and of ".join(followed)
+        yield f"The source of {listed} is of the kind that papers on such gels use most."
 
 
 def practice_cautions(used: Sequence[Reagent], bench: Bench, usual: Usual) -> Iterator[Caution]:

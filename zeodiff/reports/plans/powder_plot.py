@@ -8,7 +8,7 @@ from zeodiff.chemistry.powder.pattern import GRID_DEG, TWO_THETA_RANGE
 from zeodiff.planning.contents import Plan
 from zeodiff.planning.procedure.product_check import Phase, phases_to_check
 
-_LEAST_APART_DEG = 1.6  # or two labels would overlap
+_LABEL_WIDTH_DEG = 3  # on a phone
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Trace:
 
     phase: Phase
     points: str  # of an SVG polyline
-    marks: list[tuple[float, str, bool]]  # position, label, and whether the label goes on the left
+    marks: list[tuple[float, str, int]]  # position, label, and lines down, to clear the last label
 
 
 def position(angle_deg: float | np.ndarray) -> np.ndarray:
@@ -29,11 +29,10 @@ def _trace(phase: Phase) -> Trace:
     heights = (100 - phase.pattern.profile).round().astype(int)
     is_corner = np.diff(heights, 2, prepend=-1, append=-1) != 0
     corners = zip(position(GRID_DEG[is_corner]), heights[is_corner], strict=True)
-    gaps = np.diff([*phase.peaks_deg, TWO_THETA_RANGE[1]])
-    marks = [
-        (float(position(angle)), f"{angle:.1f}", bool(gap < 2 * _LEAST_APART_DEG))
-        for angle, gap in zip(phase.peaks_deg, gaps, strict=True)
-    ]
+    marks, level, last = [], 0, -np.inf
+    for angle in phase.peaks_deg:
+        level, last = (level + 1) * (angle - last < _LABEL_WIDTH_DEG), angle
+        marks.append((float(position(angle)), f"{angle:.1f}", level))
     return Trace(phase, " ".join(f"{x:g},{y}" for x, y in corners), marks)
 
 
