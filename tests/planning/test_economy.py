@@ -48,7 +48,7 @@ def test_the_osda_for_a_gram_needs_no_prices_and_none_is_shipped():
     [
         ("price_per_g", "0.05", "1.5", ",", ""),
         ("Price (€/kg)", "50", "1500", ",", "€"),
-        ("price per kg (EUR)", "50", "1500 €", ",", "€"),
+        ("price per kg (EUR)", "50", "1500 €/kg", ",", "€"),
         ("Cost per 100 g", "$5", "$150.00", ",", "$"),
         ("PRICE/G", "0,05 CHF", "1,50", ";", "CHF"),
     ],
@@ -66,6 +66,7 @@ def test_a_batch_costs_its_grams_at_the_shelfs_prices(
     [
         ("price", "90", "price_per_g"),
         ("price_per_g", "ask Jo", "row 3"),
+        ("price_per_g", "2/kg", "not a number"),
         ("price_per_g", "-2", "cannot be -2"),
         ("price (€/g)", "$2", "none is used"),
     ],

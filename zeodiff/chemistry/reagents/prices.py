@@ -36,7 +36,7 @@ def read_prices(table: pd.DataFrame) -> tuple[dict[int, float], str]:
         _log.warning("%s: its prices are in %s, so none is used", path, listed)
         return {}, ""
     plain = table.copy()
-    plain[heading] = cells.map(lambda c: _CURRENCY.sub("", c).strip() if isinstance(c, str) else c)
+    plain[heading] = cells.map(lambda c: _bare(c, per.groups()) if isinstance(c, str) else c)
     plain.attrs["units"] = {}
     faults: dict[int, str] = {}
     prices = numbers(plain, heading, rows=cells.dropna().index, faults=faults).dropna()
@@ -46,3 +46,9 @@ def read_prices(table: pd.DataFrame) -> tuple[dict[int, float], str]:
         _log.warning("%s. That reagent has no price.", fault)
     grams = max(int(per[1] or 1), 1) * _GRAMS[per[2].lower()]
     return (prices.drop(list(faults), errors="ignore") / grams).to_dict(), "".join(currencies)
+
+
+def _bare(cell: str, mass: tuple[str, ...]) -> str:
+    """Without its currency, and without a "per kg" that only repeats its heading's."""
+    cell = _PER_MASS.sub(lambda per: "" if per.groups() == mass else per[0], cell)
+    return _CURRENCY.sub("", cell).strip()
