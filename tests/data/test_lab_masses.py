@@ -49,6 +49,11 @@ def assert_is_the_gel(table):
         ("TEOS (g),NaOH (g),TPAOH (g),H2O (g),evaporated (g)", "10.4,0.2,2.03,30,12.015"),
         ("TEOS (g),NaOH (g),TPAOH (g),H2O (g),Na/Si,HF (g)", "10.4,0.2,2.03,27,0.1,"),
         ("TEOS (g),NaOH (g),TPAOH (mmol),H2O (g)", "10.4,0.2,3.993,28.218"),
+        ('g TEOS,NaOH pellets (g),"TPAOH (g, 20%)",MilliQ (g)', "10.4,0.2,4.06,24.97"),
+        ('TEOS (g),mg of NaOH,"SDA (20 wt%, g)",H2O dist. (g)', "10.4,200,4.06,24.97"),
+        ("TEOS (g),NaOH (g),TPAOH (g),SDA conc. (wt%),H2O (g)", "10.4,0.2,2.03,40,27"),
+        ("TEOS (g),NaOH (g),TPAOH (g),conc.,H2O (g),yield (%)", "10.4,0.2,2.03,0.4,27,85"),
+        ("TEOS (g),NaOH (g),TPAOH (g),H2O (g),%,NaOH conc note", "10.4,0.2,2.03,27,,50"),
     ],
 )
 def test_masses_are_converted_with_their_assays_and_water(read, header, row):
@@ -75,6 +80,16 @@ def test_grams_that_only_a_number_format_shows(tmp_path):
         ("TEOS (g),NaOH,SDA (g),H2O (g)", "10.4,0.2,2.03,27", "NaOH: amounts of reagents"),
         ("TEOS (g),Catapal B,H2O (g)", "10.4,0.2,27", "Catapal B: give its unit"),
         ("TEOS (g),TPAOH (g),water amount", "10.4,9,27", "water amount: give its unit"),
+        ("TEOS (g),TPAOH 25%,H2O (g)", "10.4,9,27", "TPAOH 25%: give its unit"),
+        ("TEOS (g),SDA 25%,H2O (g)", "10.4,9,27", "SDA 25%: give its unit"),
+        ("TEOS (g),TPAOH / gr,H2O (g)", "10.4,9,27", "TPAOH / gr: give its unit"),
+        ("TEOS (g),HF (drops),H2O (g)", "10.4,9,27", r"such as HF \(g\)"),
+        ("TEOS (g),NaOH (g),H2O (g)", "10.4,same,27", "'same' is not a number"),
+        ("TEOS (g),KOH (g),H2O (g)", "10.4,?,27", r"unknown \(KOH"),
+        ("TEOS (g),TPAOH (g),H2O (g),SDA conc. (wt%)", "10.4,2,27,20", "40% TPAOH, but .* 20"),
+        ("TEOS (g),SDA (g),H2O (g),TPAOH wt%", "10.4,2,27,20", "40% TPAOH, but .* 20"),
+        ("TEOS (g),SDA (g),conc.,H2O (g)", "10.4,2,20%,27", "40% TPAOH, but .* 20"),
+        ("TEOS (g),NaOH (g),H2O (g),NaOH conc (M)", "10.4,2,27,4", "98% NaOH, but .* 4"),
         ("TEOS (g),metakaolin (g),H2O (g)", "10.4,1,27", "does not define 'metakaolin'"),
         ("TEOS (g),NaNO3 (g),H2O (g)", "10.4,1,27", "does not define 'NaNO3'"),
         ("Ludox (g),H2O (g)", "7,27", "AS-40.* or .*HS-40"),
@@ -163,3 +178,15 @@ def test_any_weigh_out_reads_back_as_its_gel(
     assert dict(found[compared]) == pytest.approx(dict(gel[compared]), rel=0.005)
     assert found["is_seeded"] == ("seeds" in set(steps["supplies"]))
     assert found["osda"] == resolve_osda(osda) and not np.isnan(found["OH"])
+
+
+def test_a_notebook_in_its_own_words():
+    masses = {"TEOS (g)": 10.4, "NaOH (g)": 0.2, "TPAOH (g)": 2.03, "H2O (g)": 27}
+    notebook = pd.DataFrame(
+        {"Sample #": ["A1", "A2"], "XRD": ["MFI w/ quartz", "autoclave leaked"], "SDA": "TPAOH"}
+        | {"Oven temp. / °C": 170, "Time (d)": 2, **masses}
+    )
+    found = read_syntheses(notebook.set_index("Sample #"))
+    assert_is_the_gel(found.table[:1])
+    assert found.table.iloc[0][["id", "framework", "temperature_C"]].tolist() == ["A1", "MFI", 170]
+    assert [*found.table["outcome"], *found.left_out["outcome"]] == ["framework", "unclear"]

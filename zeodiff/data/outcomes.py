@@ -26,6 +26,8 @@ _DOUBT = re.compile(
     r"|perhaps|possibl|probabl|likely|unconfirmed|unclear|uncertain|unsure|pending|tb[dc]|fail"
     r"|unsuccess|abort|leak|never|nicht\b|not\b|didn|absent|missing|negative|no (xrd|data))|[✗✘❌]"
 )
+# The gel never had its chance, so this is no failure to learn from.
+_MISHAP = re.compile(r"(?i)\b(leak(ed|age)?|burst|dried out|spil(t|led)|aborted|undicht)\b")
 _SAYS_IT_FAILED = re.compile(
     r"(?i)fail|unsuccess|fehl|missl|not?\b|non[e-]|did|never|kein|nicht|nothing|clear|unreacted$"
 )
@@ -52,7 +54,7 @@ def typed_outcome(product: str) -> Outcome:
     main = phases[0]
     if not main.kind and (_NEGATION.match(main.name) or main.name.lower().startswith("non")):
         return Outcome("unspecified", _known(phases))
-    if main.in_doubt:
+    if main.in_doubt or (not main.kind and _MISHAP.search(main.name)):
         return Outcome("unclear", _known(phases))
     if not main.kind and main.share != "minor":
         raise _unknown_product(main.name)

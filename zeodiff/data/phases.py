@@ -39,7 +39,7 @@ _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _BETWEEN = re.compile(
     rf"(?i)(?:[+;&]|:\s(?!\d)|\s[-–—]\s(?=[a-z])|(?<!-)>(?!\s*\d)"
     rf"|,(?!\d+\s*%|\s*(?:{_MINOR}|[\d.]+\s*%)\s*(?:[+;,]|$))"
-    r"|\b(?:and|with|und|mit|but)\b)(?![^()]*\))"
+    r"|\b(?:and|with|und|mit|but)\b|\sw/(?=\s))(?![^()]*\))"
 )
 _MEASURE = re.compile(r"(?i)yield|ausbeute|[ck]r[yi]stall?init")
 

@@ -32,6 +32,8 @@ def split_routes(routes: pd.DataFrame, by: str, seed: int) -> tuple[pd.DataFrame
     test = _chosen(names, TEST_SHARE, f"test{seed}")
     train = ~test
     if by == "paper":
+        if routes["doi"].eq("").all():
+            raise InputError("the paper split needs a column doi, and no route has one")
         train &= ~routes["doi"].isin(set(routes["doi"][test]) - {""})
     if not test.any() or not train.any():
         raise InputError(f"too few routes for the {by} split; use data.split=none to train on all")

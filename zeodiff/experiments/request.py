@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
+from omegaconf.errors import OmegaConfBaseException, UnsupportedValueType
 
 from zeodiff.configs import load_config, plain
 from zeodiff.data.routes import Routes, as_sheet, read_routes
@@ -53,6 +53,11 @@ def training_config(
             is_object = isinstance(value, dict) and "_target_" in value  # with arguments of its own
             OmegaConf.update(cfg, key, value, merge=not is_object, force_add=True)
         config = plain(cfg)
+    except UnsupportedValueType as error:
+        raise InputError(
+            f"{error.full_key} is an object, which a run's config cannot keep. Name its class, as "
+            "in {'_target_': 'package.Class'}, or use a Lightning Trainer of your own"
+        ) from error
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(str(error).partition("Config search path")[0].strip()) from error
     if any(word.lstrip("+").startswith(("sweep=", "hydra")) for word in words):
@@ -64,7 +69,8 @@ def routes_file(routes: pd.DataFrame | Routes | str | Path, runs_dir: str | Path
     """Routes in memory are saved beside the runs, so that a run's config can repeat it."""
     if isinstance(routes, str | os.PathLike):
         return str(Path(routes).expanduser())
-    if isinstance(routes, pd.DataFrame) and "osda_name" not in routes:  # not yet read as routes
+    is_read = isinstance(routes, pd.DataFrame) and "osda_name" in routes
+    if not (is_read or isinstance(routes, Routes)):
         routes = read_routes(routes)
         log.log(logging.WARNING if routes.left_out else logging.INFO, routes.report())
     sheet = as_sheet(routes.table if isinstance(routes, Routes) else routes)

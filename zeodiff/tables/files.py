@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -52,8 +53,12 @@ def source_name(source: TableSource) -> str:
 def readings(source: TableSource) -> list[Reading]:
     if isinstance(source, pd.DataFrame):
         check_size(source_name(source), len(source), source.size)
+        if indexed := [n for n in source.index.names if n is not None and n not in source]:
+            source = source.reset_index(indexed)  # after set_index("doi"), that is a column still
         cells = source.astype(object).where(source.notna(), None)
         return [Reading([list(source.columns), *cells.to_numpy().tolist()], sheet="table")]
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"a table is a file or a DataFrame, not {type(source).__name__}")
     path = Path(source)
     if not path.is_file():
         raise InputError(f"no file at {path}")

@@ -4,8 +4,7 @@ import hashlib
 import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -23,6 +22,7 @@ from zeodiff.models.conditions import build_condition
 from zeodiff.networks.examples import Condition, Examples, Layout
 from zeodiff.settings import check_values
 from zeodiff.storage.datasets import ZEOSYN, data_path
+from zeodiff.tables.files import TableSource
 from zeodiff.training.batches import Batches
 
 log = logging.getLogger(__name__)
@@ -31,6 +31,10 @@ log = logging.getLogger(__name__)
 def routes_digest(routes: pd.DataFrame) -> str:
     """Equal for equal routes, whichever file they came from."""
     return hashlib.sha256(json.dumps(routes.round(6).to_csv(index=False)).encode()).hexdigest()[:8]
+
+
+def _is_given(table: TableSource | None) -> TypeGuard[TableSource]:
+    return isinstance(table, pd.DataFrame) or bool(table)
 
 
 class RouteData(LightningDataModule):
@@ -58,17 +62,17 @@ class RouteData(LightningDataModule):
     @classmethod
     def from_files(
         cls,
-        path: str | Path | None = None,
-        test_path: str | Path | None = None,
+        path: TableSource | None = None,
+        test_path: TableSource | None = None,
         split: str = "system",
         validation: str = "systems",
         seed: int = 0,
     ) -> "RouteData":
         check_values({"seed": seed}, "data.", seed=NonNegativeInt)
-        routes = read_routes(path or data_path(ZEOSYN))
+        routes = read_routes(path if _is_given(path) else data_path(ZEOSYN))
         log.info(routes.report())
         source = {"data": routes.source, "split": split, "seed": seed}
-        if test_path:
+        if _is_given(test_path):
             given = read_routes(test_path)
             log.info(given.report())
             train, test = routes.table, given.table

@@ -25,7 +25,7 @@ def instance(key: str, config: Any, base: type, *arguments: Any, **defaults: Any
         made = instantiate(settings, _partial_=True, _convert_="all")(*arguments)
     except Exception as error:  # each class refuses its settings in a way of its own
         cause = error.__cause__ if isinstance(error, InstantiationException) else None
-        reason = str(cause or error).strip().partition("\n")[0]
+        reason = str(cause or error).strip().partition("\n")[0].rstrip(":")
         raise InputError(f"{key}: {reason}") from error
     if not isinstance(made, base):
         raise InputError(f"{key}: {config['_target_']} is no {base.__module__}.{base.__name__}")

@@ -1,6 +1,7 @@
 """One stage of training, under a Lightning `Trainer` that a config describes."""
 
 import logging
+import traceback
 import warnings
 from pathlib import Path
 from typing import Any
@@ -91,8 +92,17 @@ def take_steps(
             raise InputError(f"trainer: {error}") from error
         try:
             runner.fit(module, datamodule=data, ckpt_path=resume)
-        except MisconfigurationException as error:
-            raise InputError(f"trainer: {error}") from error
+        except (MisconfigurationException, RuntimeError, ValueError) as error:
+            if not _is_lightnings(error):  # a fault in a model keeps its traceback
+                raise
+            raise InputError(f"trainer: {str(error).strip()}") from error
+
+
+def _is_lightnings(error: Exception) -> bool:
+    """Lightning refuses some settings only once it runs, and with Python's own exceptions."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    is_raised_there = frame.f_globals["__name__"].startswith("pytorch_lightning.")
+    return is_raised_there or isinstance(error, MisconfigurationException)
 
 
 def _has(callbacks: list[Callback], kind: type) -> bool:

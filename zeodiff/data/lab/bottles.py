@@ -18,7 +18,7 @@ from zeodiff.tables.cells import fold_name
 
 _WATER = re.compile(
     r"(?i)((di|dd|de-?ioni[sz]ed|distilled|dest\.?|milli-?q|ultrapure|added|extra) ?)?"
-    r"(water|wasser|h2o)( added)?"
+    r"(water|wasser|h2o)( added| d[ie]st\.?| \(?di\)?)?|milli-?q"
 )
 _STRENGTH = re.compile(
     r"(?i)[\s,]*[(\[]?(?<![\w.-])(\d+(?:[.,]\d+)?) ?(?:wt\.?[ -]?)?%(?: ?(?:w/w|aq\.?))?[)\]]?"
@@ -54,7 +54,7 @@ def find_bottle(shelf: Sequence[Reagent], label: str) -> Bottle:
         return Bottle(named[0], dilution)
     strength = _STRENGTH.search(text)
     percent = float(strength[1].replace(",", ".")) if strength else None
-    text = _STRENGTH.sub(" ", text).strip()
+    text = re.sub(r"(?i) (pellets|flakes)$", "", _STRENGTH.sub(" ", text).strip())
     return Bottle(WATER if is_water(text) else _reagent(shelf, text, percent), dilution)
 
 

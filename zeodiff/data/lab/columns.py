@@ -1,14 +1,13 @@
 """What each column of a lab's own table holds, and its values in moles, °C and hours."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from zeodiff.data.lab.bottles import is_water
-from zeodiff.data.lab.headings import AIMS, TEXT_ROLES, Amount, Heading, headings_of
+from zeodiff.data.lab.headings import AIMS, TEXT_ROLES, Amount, Heading, by_name, headings_of
 from zeodiff.data.lab.products import result_column
 from zeodiff.data.lab.scale import check_units, in_moles, is_weighed, with_units
 from zeodiff.data.units import AMOUNT_UNITS_MOL, CONDITION_UNITS
@@ -97,7 +96,7 @@ class LabColumns:
 
 def read_columns(layout: Layout) -> LabColumns:
     path = layout.body.attrs["path"]
-    headings = _named(list(headings_of(layout)))
+    headings = by_name(list(headings_of(layout)))
     found = LabColumns(layout.body.set_axis(list(headings), axis=1), headings)
     found.table.attrs |= {"units": {}, "places": {name: i for i, name in enumerate(headings)}}
     found.headings = headings = with_units(found.table, headings, found.faults)
@@ -129,8 +128,7 @@ def _find_gel(found: LabColumns, amounts: dict[str, Amount]) -> None:
     masses = {
         name: mass
         for name in found.unused
-        if (mass := found.headings[name].mass())
-        and (found.table.empty or found.holds_numbers(name))
+        if (mass := found.headings[name].mass()) and _is_filled_in(found, name)
     }
     weighs_water = any(is_water(label) for label, _ in masses.values())
     if masses and not has_formulas and is_weighed(molar, weighs_water):
@@ -148,15 +146,11 @@ def _find_gel(found: LabColumns, amounts: dict[str, Amount]) -> None:
         )
 
 
-def _named(headings: list[Heading]) -> dict[str, Heading]:
-    """A name of its own for each column, for messages."""
-    counts, named = Counter(heading.text for heading in headings), {}
-    for place, heading in enumerate(headings, 1):
-        name = heading.text or f"column {place} (no heading)"
-        if heading.text and counts[heading.text] > 1:
-            name = f"{heading.group} {name}".strip()
-        named[f"{name} (column {place})" if name in named else name] = heading
-    return named
+def _is_filled_in(found: LabColumns, name: str) -> bool:
+    """Under `NaOH (g)`, a ditto mark or a question mark stands for a mass too."""
+    heading, cells = found.headings[name], found.table[name].dropna()
+    has_words = (heading.any_unit or heading.amount()) and not cells.map(is_nothing).all()
+    return bool(found.table.empty or found.holds_numbers(name) or has_words)
 
 
 def _twice(path: str, what: str, first: str, second: str) -> InputError:

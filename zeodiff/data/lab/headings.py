@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -26,7 +27,7 @@ TEXT_ROLES = {
     "osda2": ("osda2", "sda2"),
     "osda3": ("osda3", "sda3"),
     "gel": ("gel", "gel composition", "molar composition", "formula", "composition"),
-    "id": ("id", "sample", "run", "experiment", "probe"),
+    "id": ("id", "sample", "run", "experiment", "probe", "sample id", "sample #", "sample no"),
     "doi": ("doi",),
     "precursors": ("precursors",),
     "seed": ("seed", "seeds", "seed type", "seeded", "seeding", "impfkristalle"),
@@ -34,7 +35,7 @@ TEXT_ROLES = {
 ANALYSIS = re.compile(r"(?i)produ[ck]t|\bsolid|result|analys|characteri|\b(icp|xrf|ed[sx]|nmr|tga)")
 
 _CONDITION = re.compile(
-    r"""(?: (?:[ck]r[yi]st[a-z]*?\.?|synthes[a-z]*?|reaction) [ _]? )?
+    r"""(?: (?:[ck]r[yi]st[a-z]*?\.?|synthes[a-z]*?|reaction|oven) [ _]? )?
     (?: (?P<temperature> temperature? | temp\.? | (?-i:T) ) (?![a-z])
       | (?: time | duration | zeit | dauer | t ) (?![a-z])
       | (?= (?:days|hours|tage)$ ) )
@@ -45,6 +46,11 @@ _OTHER_STEP = re.compile(r"(?i)\bage?ing|alterung|drying|trockn|[ck]al[cz]in|sti
 _AMOUNT_UNIT = re.compile(
     r"(?i)(.+?)[\s_/,(\[]+(?:in )?([mμu]mol|mol ?-?%|[mk]?g|grams?|[mμu]l|cm3|wt\.? ?-?%)[)\]]?"
 )
+_UNIT_ELSEWHERE = {
+    r"[(\[](m?g|m[lL])[,;] ?(\d[^)\]]*)[)\]]$": r"\2 (\1)",  # TPAOH (g, 25%)
+    r"[(\[](\d[^)\]]*)[,;] (m?g|m[lL])[)\]]$": r"\1 (\2)",  # TPAOH (25%, g)
+    r"^(m?g|m[lL]) (?:of )?([^/]+)$": r"\2 (\1)",  # g NaOH
+}
 _MOLAR = re.compile(
     r"(?i)[\s_,/]*[(\[]?(?<![a-z])(?:in gel|gel|molar|mol/mol|moles|mol|ratio|eq(?:uiv)?\.?)"
     r"(?![a-z])[)\]]?"
@@ -143,6 +149,8 @@ class Heading:
 
     def _label_and_unit(self) -> tuple[str, str]:
         text = unicodedata.normalize("NFKC", self.text)
+        for typed, usual in _UNIT_ELSEWHERE.items():
+            text = re.sub(typed, usual, text)
         found = _AMOUNT_UNIT.fullmatch(text)
         return (found[1], fold_unit(found[2])) if found else (text, "")
 
@@ -164,6 +172,17 @@ def headings_of(layout: Layout) -> Iterator[Heading]:
         if above and not is_title:
             text, group = (above, "") if text in ("", above) else (text, above)
         yield Heading(text[:200], group, unit, title)
+
+
+def by_name(headings: list[Heading]) -> dict[str, Heading]:
+    """A name of its own for each column, for messages."""
+    counts, named = Counter(heading.text for heading in headings), {}
+    for place, heading in enumerate(headings, 1):
+        name = heading.text or f"column {place} (no heading)"
+        if heading.text and counts[heading.text] > 1:
+            name = f"{heading.group} {name}".strip()
+        named[f"{name} (column {place})" if name in named else name] = heading
+    return named
 
 
 def header_fit(row: list[str]) -> tuple[int, int, int]:

@@ -16,13 +16,14 @@ from zeodiff.data.lab.columns import LabColumns
 from zeodiff.data.lab.equations import Statement
 from zeodiff.data.lab.labels import Species, parse_term
 from zeodiff.data.lab.molecules import SOLVENTS
+from zeodiff.data.lab.strengths import NotedStrengths, notes_a_strength
 from zeodiff.data.units import MASS_UNITS_G, VOLUME_UNITS_ML
 from zeodiff.errors import InputError, naming
 from zeodiff.tables import numbers
 from zeodiff.tables.cells import as_text, fold_name, is_nothing, is_unknown
 
 _EVAPORATED = re.compile(r"(?i)\b(evap\w*\.?|(mass |weight )?los[st]|removed|verdampft)(?!\w)")
-_ABOUT_A_REAGENT = re.compile(r"(?i)[/:%]|\blot\b|batch|note|conc|wash|dens|assay|purity")
+_ABOUT_A_REAGENT = re.compile(r"(?i)\blot\b|batch|note|wash|dens|[/:](?! ?(?:gr|gm|cc|drop))")
 _G_MOL = {"H2O": WATER_G_MOL} | {name: alcohol_g_mol(carbons) for carbons, name in ALCOHOLS.items()}
 _ALCOHOL_OF = {"CO": "methanol", "CCO": "ethanol", "CCCCO": "butanol"}
 _ALCOHOL_OF |= dict.fromkeys(["CCCO", "CC(C)O"], "propanol")
@@ -40,11 +41,9 @@ class Masses:
         self._find = cache(partial(find_bottle, read_shelf() if shelf is None else shelf))
         self._grams = {name: self._values(name, MASS_UNITS_G, rows) for name in columns.masses}
         self._ml = {name: self._values(name, VOLUME_UNITS_ML, rows) for name in columns.masses}
-        for name in (name for name in columns.unused if columns.holds_numbers(name)):
-            is_other = _ABOUT_A_REAGENT.search(name) or columns.headings[name].amount()
-            if not is_other and any(map(self._is_reagent, [name, re.split(r"[\s_]", name)[0]])):
-                path = columns.table.attrs["path"]
-                raise InputError(f"{path}, column {name}: give its unit, such as {name} (g)")
+        self._strengths = NotedStrengths(columns, rows)
+        for name in filter(columns.holds_numbers, columns.unused):
+            self._refuse_if_reagent(name)
 
     def statements(self, row: int, osdas: Mapping[str, str]) -> list[Statement]:
         """The moles in one row. `osdas` are the names that it has for SDA, SDA2 and SDA3."""
@@ -61,6 +60,7 @@ class Masses:
                     lost_g[_volatile(label)] += abs(grams)
                     continue
                 bottle = self._find(self._label(row, label, osdas))
+                self._strengths.check(row, name, bottle.reagent, osdas)
                 added.append((bottle, _mass_g(bottle, grams, ml)))
             reagent = bottle.reagent
             pure = "100% " * (reagent.wt_percents == (100,))
@@ -91,7 +91,19 @@ class Masses:
             raise InputError("it has an amount, but the row does not say of what")
         return named + strength
 
+    def _refuse_if_reagent(self, name: str) -> None:
+        """Numbers under the name of a reagent must not be passed over for want of a unit."""
+        heading = self._columns.headings[name]
+        if _ABOUT_A_REAGENT.search(name) or notes_a_strength(name) or heading.amount():
+            return
+        stems = [re.sub(r"\s+[(\[][^()]*[)\]]$", "", name), re.split(r"[\s_/]", name)[0]]
+        if stem := next(filter(self._is_reagent, [name, *stems]), ""):
+            path = self._columns.table.attrs["path"]
+            raise InputError(f"{path}, column {name}: give its unit, such as {stem} (g)")
+
     def _is_reagent(self, label: str) -> bool:
+        if re.fullmatch(r"(?i)o?sda[123]?", label):
+            return True
         try:
             return bool(self._find(label))
         except InputError:
