@@ -1,15 +1,11 @@
 """What the manual tells people to type still exists, and its links lead somewhere."""
 
-import importlib
 import re
-import shlex
 from pathlib import Path
 
 import pytest
-import typer
 
-from zeodiff.cli.main import build_app
-from zeodiff.configs import CONFIG_DIR, load_config
+from tests.manuals import COMMAND, IMPORT, MODULE, check_command, check_module, imported, typed
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -18,35 +14,19 @@ PAGES = {
 }
 
 
-def typed(start):
-    """The words after `start`, in each line of code or inline code that begins with it."""
-    pattern = rf"(?:^ *(?:\$ )?|`){start}([^`\n]*)"
-    found = {rest for text in PAGES.values() for rest in re.findall(pattern, text, re.MULTILINE)}
-    return sorted(found)
-
-
-@pytest.mark.parametrize("line", typed("zeodiff (?=[a-z-]+ [^`\n]*--)"))
+@pytest.mark.parametrize("line", typed(COMMAND, PAGES.values()))
 def test_a_command_has_its_flags(line):
-    name, *words = shlex.split(line, comments=True)
-    command = typer.main.get_command(build_app()).commands[name]
-    flags = {flag for parameter in command.params for flag in parameter.opts}
-    assert {word for word in words if word.startswith("--")} <= flags | {"--help"}
+    check_command(line)
 
 
-@pytest.mark.parametrize("line", typed(r"python -m zeodiff\."))
+@pytest.mark.parametrize("line", typed(MODULE, PAGES.values()))
 def test_a_module_takes_its_overrides(line):
-    name, *words = shlex.split(line, comments=True)
-    assert importlib.util.find_spec(f"zeodiff.{name}")
-    if (Path(CONFIG_DIR) / f"{name}.yaml").exists():
-        # The first value of a sweep, and a shipped model for a placeholder or the reader's own.
-        overrides = [w if "[" in w else w.split(",")[0] for w in words if "=" in w]
-        load_config(name, *(re.sub("=(NAME|gaussian)$", "=vae", o) for o in overrides))
+    check_module(line)
 
 
-@pytest.mark.parametrize("line", typed(r"from (?=zeodiff\.)"))
+@pytest.mark.parametrize("line", typed(IMPORT, PAGES.values()))
 def test_an_import_has_its_names(line):
-    module, names = line.split(" import ")
-    assert set(names.split(", ")) <= set(dir(importlib.import_module(module)))
+    assert imported(line)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
