@@ -153,6 +153,15 @@ def test_atoms_from_a_generator_rank_as_their_file_does(structures, table):
     assert "=1+1&lt;b&gt;" in page and "<b>" not in page
 
 
+def test_a_selection_from_a_database_keeps_its_ids(tmp_path):
+    database = ase.db.connect(tmp_path / "set.db")
+    database.write(bulk("Cu"))
+    database.write(framework_atoms("SOD"))
+    database.write(framework_atoms("ABW"), name="mine")
+    found = rank(database.select("Si"), workers=1).table.sort_index()
+    assert found[["id", "same_as"]].values.tolist() == [["2", "SOD"], ["mine", "ABW"]]
+
+
 def test_a_code_ranks_as_its_structure_does_unless_a_file_has_that_name(
     table, tmp_path, monkeypatch
 ):

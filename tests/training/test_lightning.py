@@ -257,6 +257,8 @@ def test_a_checkpoint_that_does_not_fit_is_refused(run):
         ("scheduler=plateau model.training.refit=true", "turn refit off"),
         ("scheduler=plateau data.validation=none", "nothing validates"),
         ("logger.name=mlflow", "needs a _target_"),
+        ("+trainer.val_check_interval=100", "trainer: `val_check_interval`"),
+        ("callbacks=early_stopping callbacks.early_stopping.monitor=val_loss", "val/energy"),
         ("+trainer.precision=bf16-true", "use bf16-mixed"),
         ("optimizer=sgd optimizer.lr=1e12", "diverged"),
     ],
@@ -264,6 +266,30 @@ def test_a_checkpoint_that_does_not_fit_is_refused(run):
 def test_a_part_that_cannot_work_is_named(run, overrides, cause):
     with pytest.raises(InputError, match=cause):
         run(*overrides.split())
+
+
+def test_objects_in_place_of_settings_or_a_table_are_refused(run):
+    with pytest.raises(InputError, match=r"callbacks\[0\] is an object.*_target_"):
+        run(callbacks=[ModelCheckpoint()])
+    with pytest.raises(InputError, match="a file or a DataFrame, not ndarray"):
+        zeodiff.train(model="lookup", routes=toy_sheet().to_numpy())
+
+
+def test_the_data_module_takes_dataframes(data):
+    assert RouteData.from_files(toy_sheet()).train.equals(data.train)
+    given = RouteData.from_files(toy_sheet(), toy_sheet(["FAU"]))
+    assert set(given.test["framework"]) == {"FAU"}
+
+
+def test_the_paper_split_needs_papers_which_may_be_the_index():
+    with pytest.raises(InputError, match="needs a column doi"):
+        RouteData.from_files(toy_sheet().drop(columns="doi"), split="paper")
+    data = RouteData.from_files(toy_sheet().set_index("doi"), split="paper")
+    assert set(data.train["doi"]).isdisjoint(data.test["doi"])
+
+
+def test_the_ratios_codec_needs_no_settings(run):
+    assert same_weights(run("~model.codec.ties"), run("model.codec.ties=middle"))
 
 
 def test_the_steps_on_record_are_those_that_were_taken(run):

@@ -9,13 +9,15 @@ from typing import Any
 
 import pandas as pd
 from ase import Atoms
+from ase.db.row import AtomsRow
 
 from zeodiff.chemistry.framework import Framework, load_framework
 from zeodiff.chemistry.structure.files import StructureEntry, iter_structures
+from zeodiff.chemistry.structure.formats.through_ase import row_structure
 from zeodiff.errors import InputError
 from zeodiff.parallel.runner import Outcome, run_jobs
 
-Structure = str | os.PathLike | Atoms | Framework
+Structure = str | os.PathLike | Atoms | AtomsRow | Framework
 Structures = Structure | Iterable[Structure]
 Task = Callable[[Atoms], Any]
 StructureOutcome = Outcome[StructureEntry]
@@ -72,7 +74,7 @@ def check_results(table: pd.DataFrame, done: str) -> None:
 
 
 def _as_items(structures: Structures) -> Iterable[Any]:
-    # An Atoms is iterable too, atom by atom.
+    # An Atoms is iterable too, atom by atom, and a database's row key by key.
     is_one = isinstance(structures, Structure) or not isinstance(structures, Iterable)
     return [structures] if is_one else structures  # type: ignore[return-value]
 
@@ -86,6 +88,9 @@ def _entries(item: Any, number: int) -> Iterable[StructureEntry]:
         item = load_framework(str(item))
     if isinstance(item, Framework):
         return [StructureEntry(item.name, _NO_FILE, partial(Atoms.copy, item.atoms))]
+    if isinstance(item, AtomsRow):
+        name, load = row_structure(item)
+        return [StructureEntry(name, _NO_FILE, load)]
     if isinstance(item, Atoms):
         name = item.info.get("id", item.info.get("name", f"structure:{number}"))
         # A copy has no calculator to send to a worker, and a generator may change the original.

@@ -19,13 +19,15 @@ class Codec(BaseCodec):
     """With `ties="edge"` this encodes like scikit-learn's QuantileTransformer, as the paper does.
 
     That sends a tie at either end, such as all the gels without fluoride, to the very edge.
-    `ties="middle"` sends it to the middle of its range, where a small error still decodes to it.
+    The default, `middle`, sends it to the middle of its range, where a small error still decodes
+    to it.
     """
 
     columns = PARAMETERS
 
     @classmethod
     def fit(cls, routes: pd.DataFrame, **settings: Any) -> Self:
+        settings = {"ties": "middle"} | settings
         if settings not in ({"ties": "middle"}, {"ties": "edge"}):
             raise InputError(f"the ratios codec takes ties, as middle or edge, but got {settings}")
         values = capped(ratios(routes))

@@ -10,6 +10,7 @@ from typing import Any
 import ase.db
 import ase.io
 from ase import Atoms
+from ase.db.row import AtomsRow
 from ase.io.formats import UnknownFileTypeError
 
 from zeodiff.chemistry.structure.formats.text import Found, Loader, open_text, refuse
@@ -40,10 +41,14 @@ def database_structures(path: Path) -> Found:
     last = 0
     while rows := list(database.select(f"id>{last}", sort="id", limit=DATABASE_PAGE_ROWS)):
         for row in rows:
-            atoms = Atoms(row.numbers, row.positions, cell=row.cell, info=row.key_value_pairs)
-            atoms.pbc = row.pbc
-            yield _own_id(atoms.info) or str(row.id), atoms.copy
+            yield row_structure(row)
         last = rows[-1].id
+
+
+def row_structure(row: AtomsRow) -> tuple[str, Loader]:
+    atoms = Atoms(row.numbers, row.positions, cell=row.cell, info=row.key_value_pairs)
+    atoms.pbc = row.pbc
+    return _own_id(atoms.info) or str(row.id), atoms.copy
 
 
 def parse_poscar(text: str) -> Atoms:
