@@ -16,7 +16,8 @@ SAMPLE_EVERY_S = 0.1
 
 def run_measured(arguments: list[str], cache: str | Path) -> dict[str, float]:
     """`cpu_seconds` is of all its processes, so it holds on a busy machine too."""
-    started, peak_main, peak_all, cpu_s = time.perf_counter(), 0, 0, {}
+    started, peak_main, peak_all = time.perf_counter(), 0, 0
+    cpu_s: dict[int, float] = {}
     process = psutil.Popen(
         [sys.executable, "-m", "zeodiff", *arguments],
         env=os.environ | {"ZEODIFF_CACHE": str(cache)},

@@ -46,7 +46,7 @@ def database_structures(path: Path) -> Found:
 
 
 def row_structure(row: AtomsRow) -> tuple[str, Loader]:
-    atoms = Atoms(row.numbers, row.positions, cell=row.cell, info=row.key_value_pairs)
+    atoms = Atoms(row["numbers"], row.positions, cell=row.cell, info=row.key_value_pairs)
     atoms.pbc = row.pbc
     return _own_id(atoms.info) or str(row.id), atoms.copy
 
