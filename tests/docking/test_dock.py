@@ -103,6 +103,17 @@ def test_stereochemistry_counts_where_it_is_written():
     assert abs(dock("AEI", cis).single_kj_mol - dock("AEI", trans).single_kj_mol) > 1
 
 
+def test_of_a_mixture_the_largest_molecule_is_docked_and_named():
+    assert dock("CHA", "CN.C1COCCN1").smiles == "C1COCCN1"
+
+
+def test_too_large_a_cell_is_refused_before_it_is_relaxed(monkeypatch):
+    monkeypatch.setattr("zeodiff.docking.standard_cell.MAX_CELL_A3", 1000)
+    monkeypatch.setattr("zeodiff.screening.minimum.minimum", None)
+    with pytest.raises(InputError, match="limit for docking is 1,000"):
+        dock(framework_atoms("LTA"), "TMA")
+
+
 def test_a_metal_complex_stays_whole():
     found = dock("CHA", "NCCNCCNCCNCCN.[Cu+2]")
     guest = found.pose[found.pose.get_tags() == 1]

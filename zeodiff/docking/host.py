@@ -15,13 +15,11 @@ from zeodiff.chemistry.structure.periodic import images_within
 from zeodiff.docking import dreiding
 from zeodiff.docking.kernel.arrays import WIDTH, Field, Molecule
 from zeodiff.docking.kernel.grids import add_atoms
-from zeodiff.errors import InputError
 
 GRID_SPACING_A = 0.33
 CUTOFF_A = 9.0
 # A host gives way, so no contact is stiffer than this spring behind it, in kJ/mol/Å².
 WALL_STIFFNESS = 15.0
-MAX_CELL_A3 = 150_000  # three times the largest known framework's primitive cell
 _SITE_SPACING_A, _SITES_APART_A, _NARROWEST_SITE_A = 0.7, 1.6, 2.4
 # Relaxation lowers a framework's symmetry by small tilts, and a guest's pose survives those.
 _NEAR_SYMMETRY_A = 0.35
@@ -33,11 +31,6 @@ class Host:
     def __init__(self, atoms: Atoms) -> None:
         self.atoms = atoms
         self.cell = self.atoms.cell.array
-        if (volume_a3 := self.atoms.cell.volume) > MAX_CELL_A3:
-            raise InputError(
-                f"the primitive cell holds {volume_a3:,.0f} Å³; "
-                f"the limit for docking is {MAX_CELL_A3:,}"
-            )
         self.t_atoms = int((self.atoms.numbers == SILICON).sum())
         self._shape = np.ceil(self.atoms.cell.lengths() / GRID_SPACING_A).astype(np.int64)
         # A row takes up memory only once it is filled.

@@ -13,10 +13,10 @@ from zeodiff.chemistry.codes import known_codes
 from zeodiff.chemistry.framework import Framework, load_framework
 from zeodiff.chemistry.geometries import ship_geometries
 from zeodiff.chemistry.structure.bare import OXYGEN, SILICON, is_interrupted, t_o_bonds
-from zeodiff.chemistry.structure.cell import reduce_cell
 from zeodiff.chemistry.structure.files import read_framework
 from zeodiff.chemistry.structure.periodic import Pairs, pairs_within
 from zeodiff.chemistry.structure.tetrahedra import t_t_links
+from zeodiff.docking.standard_cell import primitive_host
 
 # Springs as (length in Å, stiffness). The lengths are the means in SLC's minima of pure silica.
 _SI_O, _O_O, _SI_SI = (1.601, 1.0), (2.614, 0.3), (3.08, 0.03)
@@ -34,10 +34,11 @@ def relaxed_host(bare: Atoms) -> Atoms:
     from zeodiff.screening.minimum import minimum, unpack
     from zeodiff.screening.slc import RelaxationError
 
+    primitive = primitive_host(bare)
     if not is_interrupted(bare):
         with suppress(RelaxationError):
             return unpack(minimum(bare)["structure"])
-    return relax_on_springs(_with_terminal_oxygen(reduce_cell(bare).atoms))
+    return relax_on_springs(_with_terminal_oxygen(primitive))
 
 
 def relax_on_springs(bare: Atoms) -> Atoms:

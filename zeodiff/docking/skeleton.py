@@ -14,10 +14,10 @@ MAX_GUEST_HEAVY_ATOMS = 120  # of the published OSDAs, only a peptide has more
 
 
 def guest_smiles(osda: str) -> str:
-    """The OSDA's key, but with any stereochemistry that its SMILES was written with."""
+    """The key of the molecule to dock, with any stereochemistry that it was written with."""
     if not (key := resolve_osda(osda)):
         raise InputError("There is no OSDA to dock. Give a name or a SMILES.")
-    skeleton(key)  # refuses a molecule that is too large
+    key = Chem.CanonSmiles(Chem.MolToSmiles(skeleton(key)))
     with rdBase.BlockLogs():
         typed = Chem.MolFromSmiles(osda.strip()) if set(osda) & set("@/\\") else None
         for part in Chem.GetMolFrags(typed, asMols=True) if typed else ():

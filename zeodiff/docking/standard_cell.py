@@ -8,7 +8,9 @@ from ase.geometry import minkowski_reduce
 
 from zeodiff.chemistry.structure.bare import SILICON
 from zeodiff.chemistry.structure.cell import reduce_cell
+from zeodiff.errors import InputError
 
+MAX_CELL_A3 = 150_000  # over three times that of the largest known framework
 _SMALL_VECTORS = np.array([v for v in product((-1, 0, 1), repeat=3) if any(v)])
 _WAVES = np.array(list(product(range(4), range(-3, 4), range(-3, 4))))
 # Any fixed numbers without a pattern would do: they only have to tell settings apart.
@@ -16,9 +18,20 @@ _WAVE_WEIGHTS = np.exp(1j * np.arange(len(_WAVES)) ** 2)
 _ANGLE_WEIGHTS = np.array([[0, 1.0, 1.7], [0, 0, 2.9], [0, 0, 0]])
 
 
+def primitive_host(framework: Atoms) -> Atoms:
+    """The primitive cell, unless it is too large to dock in."""
+    atoms = reduce_cell(framework).atoms
+    if atoms.cell.volume > MAX_CELL_A3:
+        raise InputError(
+            f"the primitive cell holds {atoms.cell.volume:,.0f} Å³; "
+            f"the limit for docking is {MAX_CELL_A3:,}"
+        )
+    return atoms
+
+
 def standard_cell(framework: Atoms) -> Atoms:
     """The reduced primitive cell, in a fixed orientation, origin and order. It keeps its hand."""
-    atoms = reduce_cell(framework).atoms
+    atoms = primitive_host(framework)
     is_si = atoms.numbers == SILICON
     settings = []
     for basis in _reduced_bases(atoms.cell.array):
