@@ -17,12 +17,13 @@ from zeodiff.planning.next_batch.shares import UNSPECIFIED, phase_shares
 from zeodiff.products.failure import FAILURE_KINDS
 from zeodiff.products.model import ProductModel
 
-# These five were tuned on published series. The spreads are of logits: how far the prior may be
+# These were tuned on published series. The spreads are of logits: how far the prior may be
 # off for all gels with an OSDA, how far for those in one region, and as a share of itself.
-_OVERALL_SPREAD, _LOCAL_SPREAD, _TRUST_SPREAD = 1.5, 2.3, 0.4
+_OVERALL_SPREAD, _LOCAL_SPREAD, _TRUST_SPREAD = 1.5, 2.8, 0.4
 _LEAST_CHANCE = 0.005
+_HOPED_CHANCE = 0.45  # for the most promising fifth of the gels
 # A region's size along a coordinate is this times the root of that coordinate's spread.
-_LENGTH, _LEAST_SPREAD = 1.35, 0.1
+_LENGTH, _LEAST_SPREAD = 1.2, 0.1
 # The rest is chemistry that the tables are too thin to fit.
 _OTHER_OSDA, _OTHER_SECOND_OSDA = 0.25, 0.5  # the share of a regional lesson that carries over
 _SEEDS_LOGIT = 0.7
@@ -42,6 +43,8 @@ class Belief:
         A settled table of syntheses with known outcomes.
     beside
         A settled table of further gels that show on what scale the lab varies each amount.
+    hope
+        A factor on the prior odds of the target. See `hopeful`.
     """
 
     def __init__(
@@ -50,7 +53,9 @@ class Belief:
         target: Framework,
         runs: pd.DataFrame,
         beside: pd.DataFrame | None = None,
+        hope: float = 1.0,
     ) -> None:
+        self._beside, self._hope = beside, hope
         self.model, self.target, self.runs = model, target, runs
         self.column = model.column_of(target)
         field = np.vstack([points(table) for table in (runs, beside) if table is not None])
@@ -73,7 +78,23 @@ class Belief:
         )
 
     def prior(self, gels: pd.DataFrame) -> pd.DataFrame:
-        return self.model.probabilities(gels, None, [self.target])
+        prior = self.model.probabilities(gels, None, [self.target])
+        if self._hope == 1:
+            return prior
+        odds = prior.to_numpy() * np.where(prior.columns == self.column, self._hope, 1)
+        return pd.DataFrame(odds / odds.sum(axis=1, keepdims=True), prior.index, prior.columns)
+
+    def hopeful(self, gels: pd.DataFrame) -> "Belief":
+        """The belief of a chemist who takes it that some of these gels can give the target.
+
+        A miss that was expected teaches nothing, so a search for an unlikely framework would
+        never move on. This belief is for choosing, and its chances are not for quoting.
+        """
+        chance = max(float(self.prior(gels)[self.column].quantile(0.8)), 1e-12)
+        hope = _HOPED_CHANCE / (1 - _HOPED_CHANCE) * (1 - chance) / chance
+        if hope <= 1:
+            return self
+        return Belief(self.model, self.target, self.runs, self._beside, hope)
 
     def chances(self, gels: pd.DataFrame) -> np.ndarray:
         """That each gel of a settled table gives the target."""

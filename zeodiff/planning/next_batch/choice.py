@@ -12,7 +12,7 @@ from zeodiff.planning.next_batch.repeats import Tolerance, copies
 _SHORTLIST = 1500
 # How fully the earlier gels are supposed to fail. That is right for a first hit. Once there is one,
 # more hits are wanted, and they lie near one another.
-_CAUTION_BEFORE_A_HIT, _CAUTION_AFTER = 1.0, 0.3
+_CAUTION_BEFORE_A_HIT, _CAUTION_AFTER = 1.0, 0.2
 
 
 def choose_batch(
@@ -21,6 +21,7 @@ def choose_batch(
     n: int,
     tolerance: Tolerance,
     pending: pd.DataFrame,
+    curiosity: float = 0.0,
     accepts: Callable[[pd.Series, pd.DataFrame], bool] | None = None,
 ) -> pd.DataFrame:
     """At most n of the gels, best first, each with its `chance`.
@@ -34,15 +35,18 @@ def choose_batch(
         A gel that is this close to a chosen one is held in reserve.
     pending
         Runs that are still in the oven. They are supposed to fail, like the batch's own.
+    curiosity
+        The standard deviations that are added to each gel's logit, in favour of the unknown.
     accepts
         Takes a gel and the batch so far. One that it refuses is held in reserve.
     """
     if gels.empty:
         return gels.assign(chance=np.nan)
-    gels = gels.assign(chance=belief.chances(gels))
-    order = np.lexsort([-gels["chance"] * gels["worth"], gels["reserve"]])
-    gels, pending = gels.iloc[order[:_SHORTLIST]], pending.tail(_SHORTLIST)
-    chances, every = gels["chance"].to_numpy(), gels
+    sober, belief = belief, belief.hopeful(gels)
+    chances = belief.chances(gels)
+    order = np.lexsort([-chances * gels["worth"], gels["reserve"]])[:_SHORTLIST]
+    every = gels = gels.iloc[order]
+    chances, pending = chances[order], pending.tail(_SHORTLIST)
     if len(pending):
         chances = np.r_[chances, belief.chances(pending)]
         every = pd.concat([gels, pending], ignore_index=True)
@@ -63,7 +67,8 @@ def choose_batch(
     reserve, refused = gels["reserve"].to_numpy(float, copy=True), set()
     is_copy, chosen = copies(gels, gels, tolerance), list[int]()
     while len(chosen) < min(n, len(gels)):
-        value = expit(logits[: len(gels)]) * gels["worth"].to_numpy()
+        spreads = np.sqrt(covariance.diagonal().clip(0))
+        value = expit(logits + curiosity * spreads)[: len(gels)] * gels["worth"].to_numpy()
         best = int(np.lexsort([-value, reserve])[0])
         if accepts and best not in refused and not accepts(gels.iloc[best], gels.iloc[chosen]):
             refused.add(best)
@@ -73,4 +78,4 @@ def choose_batch(
         reserve += is_copy[:, best] & is_copy[best]
         reserve[best] = np.inf
         suppose_failure(best)
-    return gels.iloc[chosen]
+    return gels.iloc[chosen].assign(chance=sober.chances(gels.iloc[chosen]))

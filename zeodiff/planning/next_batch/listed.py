@@ -13,6 +13,8 @@ from zeodiff.products.model import ProductModel
 
 # Gels that save nothing are still ordered by their chance.
 _LEAST_WORTH = 1e-3
+# Tuned on published series. New gels need none, since nearly all of them are far from any run.
+_CURIOSITY = 0.7
 
 
 def choose_listed(
@@ -34,4 +36,4 @@ def choose_listed(
     reserve = goes_the_wrong_way(gels, notebook.runs, NEAR_COPY).astype(int)
     reserve += repeats_any(gels, notebook.runs, SAME) + np.asarray(gels.get("is_doubted", 0), int)
     gels = gels.assign(worth=goal.worth(gels).clip(_LEAST_WORTH), reserve=reserve)
-    return choose_batch(belief, gels, n, SAME, notebook.pending), belief
+    return choose_batch(belief, gels, n, SAME, notebook.pending, _CURIOSITY), belief

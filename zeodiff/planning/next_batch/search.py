@@ -56,7 +56,7 @@ class Search:
         gels = proposals(suggested, brief, belief, notebook, goal, planner.seed)
         gels = gels if add_seeds else gels[~gels["adds_seeds"]]
         accepts = _BenchRules(brief, max(planner.n // _RECIPES_FOR_EACH_SEEDED, 1))
-        chosen = choose_batch(belief, gels, planner.n, WORTH_A_RUN, notebook.pending, accepts)
+        chosen = choose_batch(belief, gels, planner.n, WORTH_A_RUN, notebook.pending, 0, accepts)
         warnings = [c for c in suggested.cautions if c.severity != Severity.NOTE]
         cautions += [*notes, *warnings, *self._if_short(chosen, "that can be recommended")]
         cautions = [*notebook.cautions, *cautions]
