@@ -68,7 +68,7 @@ def read_candidates(
             planner.wishes,
             osda2=planner.wishes.osda2 or (typed_name(str(second)) if second else ""),
         )
-        briefs.append(Brief(target, name, wishes, planner.bench))
+        briefs.append(replace(planner, wishes=wishes).brief(target, name))
         parts.append(_checked(gels, briefs[-1], hits[hits["osda"] == key]).assign(brief=len(parts)))
     return pd.concat(parts).sort_index(), briefs, cautions
 

@@ -12,12 +12,12 @@ from zeodiff.planning.next_batch.coordinates import UNHANDLED, settled
 from zeodiff.planning.next_batch.goal import Goal
 from zeodiff.planning.next_batch.notebook import Notebook
 from zeodiff.planning.next_batch.repeats import WORTH_A_RUN, goes_the_wrong_way, repeats_any
+from zeodiff.planning.next_batch.seeding import are_usually_seeded
 from zeodiff.planning.next_batch.steps import steps_from, within_bounds
 from zeodiff.planning.selection import Brief, Selection, vet
 from zeodiff.products.features import ASSUMED
 
 _PARENTS, _DRAWS_OFFERED = 10, 600
-SEEDS_PERCENT = 3
 # No step goes beyond these, unless its run was there already.
 _STEP_LIMITS = {"temperature_C": (60.0, 200.0), "time_h": (3.0, 28 * 24.0), "H2O": (3.0, 300.0)}
 _UNNAMED = ["SDA2", "SDA3", "solvent", "acid"]
@@ -28,7 +28,13 @@ _WEEK_H = 168
 
 
 def proposals(
-    suggested: Selection, brief: Brief, belief: Belief, notebook: Notebook, goal: Goal, seed: int
+    suggested: Selection,
+    brief: Brief,
+    belief: Belief,
+    notebook: Notebook,
+    goal: Goal,
+    seed: int,
+    add_seeds: bool,
 ) -> pd.DataFrame:
     """A settled table of gels that pass every check and repeat no run.
 
@@ -39,6 +45,8 @@ def proposals(
     habits = {name: own[name].iloc[-1] for name in UNHANDLED if len(own) and "seed" not in name}
     draws, drawn = _drawn(suggested, seed)
     drawn = drawn.assign(**UNHANDLED | habits, changes=1, adds_seeds=False)
+    drawn["is_seeded"] = are_usually_seeded(drawn, brief) & add_seeds
+    drawn["seed"] = np.where(drawn["is_seeded"], belief.column, "")
     stepped = _stepped(_parents(own, brief, belief, goal), brief, seed)
     gels = pd.concat([table for table in (drawn, stepped) if len(table)], ignore_index=True)
     gels = gels.assign(
@@ -91,7 +99,7 @@ def _stepped(parents: pd.DataFrame, brief: Brief, seed: int) -> pd.DataFrame:
         is_kept &= steps[name].between(own[name].clip(upper=low), own[name].clip(lower=high))
     steps = steps.join(own[list(UNHANDLED)])[is_kept]
     steps.loc[steps["adds_seeds"], ["seed", "is_seeded"]] = (
-        f"{brief.target.framework.code}, {SEEDS_PERCENT} wt%",
+        brief.target.framework.code,
         True,
     )
     steps = steps.assign(OH=brief.basicity(steps)["net_oh"].clip(lower=0))

@@ -49,12 +49,12 @@ class Search:
         typed, cautions = osda_to_use(osda, notebook, target, planner.bench, self.products)
         own = notebook.runs[notebook.runs["osda"] == resolve_osda(typed)]
         wishes, notes = with_the_labs_partner(planner.wishes, own, target)
-        brief = Brief(target, typed, wishes, planner.bench)
+        planner = replace(planner, wishes=wishes)
+        brief = planner.brief(target, typed)
         goal = self._goal([brief.osda])
         belief = Belief(self.products, target.framework, notebook.to_learn_from([brief.osda]))
-        suggested = replace(planner, wishes=wishes).select(brief)
-        gels = proposals(suggested, brief, belief, notebook, goal, planner.seed)
-        gels = gels if add_seeds else gels[~gels["adds_seeds"]]
+        suggested = planner.select(brief)
+        gels = proposals(suggested, brief, belief, notebook, goal, planner.seed, add_seeds)
         accepts = _BenchRules(brief, max(planner.n // _RECIPES_FOR_EACH_SEEDED, 1))
         chosen = choose_batch(belief, gels, planner.n, WORTH_A_RUN, notebook.pending, 0, accepts)
         warnings = [c for c in suggested.cautions if c.severity != Severity.NOTE]

@@ -12,7 +12,8 @@ from zeodiff.reports.plans.wording import parameter_label
 
 CHANCES_NOTE = (
     "A chance is that of the target as the product, by the published gels and your results. It "
-    "is rough: use it to compare recipes. Each recipe is the best one if those above it fail."
+    "is rough: use it to compare recipes. Each recipe is the best one if those above it fail. "
+    "Keep your runs' sources of Si and Al, or they will be one more change."
 )
 
 
