@@ -9,11 +9,12 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
-from zeodiff.chemistry.framework import Framework, load_framework
+from zeodiff.chemistry.framework import Framework
 from zeodiff.data.phases import named_phase
 from zeodiff.planning.next_batch.coordinates import points, same_osda, settled
 from zeodiff.planning.next_batch.latent import explained, fit_correction, matern
-from zeodiff.planning.next_batch.shares import UNSPECIFIED, phase_shares
+from zeodiff.planning.next_batch.shares import UNSPECIFIED, phase_shares, stricter
+from zeodiff.planning.next_batch.tilts import Tilt, tilt_of, tilted_logits
 from zeodiff.products.failure import FAILURE_KINDS
 from zeodiff.products.model import ProductModel
 
@@ -27,11 +28,6 @@ _LENGTH, _LEAST_SPREAD = 1.2, 0.1
 # The rest is chemistry that the tables are too thin to fit.
 _OTHER_OSDA, _OTHER_SECOND_OSDA = 0.25, 0.5  # the share of a regional lesson that carries over
 _SEEDS_LOGIT = 0.7
-# How a failure's logit changes from a run that gave it to a far more severe gel.
-_FAILURE_TILTS = {"amorphous": -2.0, "dense": 2.0, "layered": 1.0}
-# Ostwald's rule: a gel that is driven further goes on to a denser framework.
-_FRAMEWORK_TILT, _DENSITY_STEP = 1.0, 1.5  # T atoms in 1000 Å³
-_SEVERITY_STEP = 1.5
 
 
 class Belief:
@@ -43,6 +39,8 @@ class Belief:
         A settled table of syntheses with known outcomes.
     beside
         A settled table of further gels that show on what scale the lab varies each amount.
+    strictness
+        Above 1, a mixture counts for less than its share of the target, as when purity is wanted.
     hope
         A factor on the prior odds of the target. See `hopeful`.
     """
@@ -53,16 +51,17 @@ class Belief:
         target: Framework,
         runs: pd.DataFrame,
         beside: pd.DataFrame | None = None,
+        strictness: float = 1.0,
         hope: float = 1.0,
     ) -> None:
-        self._beside, self._hope = beside, hope
+        self._beside, self._strictness, self._hope = beside, strictness, hope
         self.model, self.target, self.runs = model, target, runs
         self.column = model.column_of(target)
         field = np.vstack([points(table) for table in (runs, beside) if table is not None])
         spread = field.std(axis=0) if len(field) else 0.0
         self._lengths = _LENGTH * np.sqrt(np.maximum(spread, _LEAST_SPREAD))
 
-        shares, prior = phase_shares(runs), self.prior(runs)
+        shares, prior = stricter(phase_shares(runs), self.column, strictness), self.prior(runs)
         kinds = list(FAILURE_KINDS) if UNSPECIFIED in shares else []
         given = [name for name in shares if name in prior]
         self.phases = list(dict.fromkeys([self.column, *given, *kinds]))
@@ -94,7 +93,7 @@ class Belief:
         hope = _HOPED_CHANCE / (1 - _HOPED_CHANCE) * (1 - chance) / chance
         if hope <= 1:
             return self
-        return Belief(self.model, self.target, self.runs, self._beside, hope)
+        return Belief(self.model, self.target, self.runs, self._beside, self._strictness, hope)
 
     def chances(self, gels: pd.DataFrame) -> np.ndarray:
         """That each gel of a settled table gives the target."""
@@ -135,30 +134,15 @@ class Belief:
         return self.kernel(gels, gels) - known
 
     @cached_property
-    def tilts(self) -> dict[str, float]:
-        """For each phase, whether more severe gels give more of it (positive) or less."""
-
-        def tilt(phase: str) -> float:
-            if phase in _FAILURE_TILTS or phase == self.column:
-                return _FAILURE_TILTS.get(phase, 0.0)
-            own, wanted = (
-                framework.descriptors["framework_density"]
-                for framework in (load_framework(phase), self.target)
-            )
-            return _FRAMEWORK_TILT * float(np.tanh((own - wanted) / _DENSITY_STEP))
-
-        return {phase: tilt(phase) for phase in self.phases}
+    def tilts(self) -> dict[str, Tilt]:
+        return {p: Tilt() if p == self.column else tilt_of(p, self.target) for p in self.phases}
 
     def _means(self, gels: pd.DataFrame, prior: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """Logits of `phases` and of all others together: with the rules of chemistry, and bare."""
         logs = np.log(_with_the_rest(prior[self.phases]) + _LEAST_CHANCE)
-        # A kernel is the same in both directions, and the lesson of a failure is not.
         near = self._nearness(gels, self.runs) * same_osda(gels, self.runs)
-        gaps = np.subtract.outer(*(table["severity"].to_numpy() for table in (gels, self.runs)))
-        harsher = np.tanh(gaps / _SEVERITY_STEP)
-        shares, mean = self.shares.to_numpy(float), logs.copy()
-        direction = (near * harsher) @ shares / (near @ shares + 0.3)
-        mean[:, :-1] += direction * list(self.tilts.values())
+        mean, tilts = logs.copy(), list(self.tilts.values())
+        mean[:, :-1] += tilted_logits(gels, self.runs, near, self.shares.to_numpy(float), tilts)
         seeded = gels["is_seeded"].to_numpy(bool)
         mean[seeded, 0] += [_SEEDS_LOGIT * self._may_be_target(s) for s in gels["seed"][seeded]]
         return mean, logs

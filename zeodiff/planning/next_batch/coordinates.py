@@ -1,7 +1,7 @@
 """Syntheses as points, so that runs and proposals can be compared.
 
 A *settled* table is a gel table with `osda` and `osda2`, its net hydroxide as OH, the columns of
-UNHANDLED, and three more. `point` holds a gel's COORDINATES. `severity` is the logarithm of how far
+UNHANDLED, and a few more. `point` holds a gel's COORDINATES. `severity` is the logarithm of how far
 it is driven, by its time, its heat and its `mineraliser`.
 """
 
@@ -31,16 +31,19 @@ def settled(gels: pd.DataFrame, osda: str | None = None) -> pd.DataFrame:
     gels = with_osdas(gels, osda)
     gels = gels.assign(**{name: value for name, value in UNHANDLED.items() if name not in gels})
     if gels.empty:
-        return gels.assign(is_net_oh=True, point=None, severity=0.0, mineraliser=0.0)
+        return gels.assign(
+            is_net_oh=True, point=None, severity=0.0, mineraliser=0.0, alkali_over_osda=0.0
+        )
     base = bases(gels)
     gels = gels.assign(OH=base["net_oh"], is_net_oh=True)
     filled = gels[[*TRACES, *CONDITIONS]].astype(float).fillna(ASSUMED)
     mineraliser = base["net_oh"] + gels["F"] + 0.1 * base["amine"]
     heating = np.log(filled["time_h"]) + filled["temperature_C"] / KELVIN_PER_E_FOLD
     severity = heating + 2 * np.log(mineraliser + 0.05)
-    return gels.assign(
-        point=list(_points(gels, filled)), severity=severity, mineraliser=mineraliser
-    ).copy()
+    # It is the same for all gels with no OSDA, where there is nothing for the alkali to outdo.
+    balance = np.log((base["alkali"] + 0.02) / (filled["SDA"] + 0.02)).where(filled["SDA"] > 0, 0)
+    gels = gels.assign(severity=severity, mineraliser=mineraliser, alkali_over_osda=balance)
+    return gels.assign(point=list(_points(gels, filled))).copy()
 
 
 def _points(gels: pd.DataFrame, filled: pd.DataFrame) -> np.ndarray:

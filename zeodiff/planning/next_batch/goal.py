@@ -12,6 +12,7 @@ SAVINGS = {"time": "time_h", "osda": "SDA"}
 PURE_SHARE = 0.95
 # A saving counts from this factor, and one beyond the second is worth no more.
 _LEAST_SAVING, _FULL_SAVING = 1.15, 4.0
+_SHORTFALL_COST = 0.6
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,9 @@ class Goal:
             return np.ones(len(gels))
         factor = (self.best[self.saving] / gels[self.saving].clip(lower=1e-9)).to_numpy(float)
         gain = np.log(factor.clip(1, _FULL_SAVING)) / np.log(_FULL_SAVING)
+        # A crystallisation that is only cut short may not finish, so heat or base should make up.
+        shortfall = (self.best["severity"] - gels["severity"]).clip(lower=0).to_numpy(float)
+        gain *= np.exp(-_SHORTFALL_COST * shortfall)
         return np.where(factor >= _LEAST_SAVING, gain, 0.0)
 
 

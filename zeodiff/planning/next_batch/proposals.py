@@ -4,27 +4,29 @@ import numpy as np
 import pandas as pd
 
 from zeodiff.chemistry.gel import GEL_COLUMNS
-from zeodiff.chemistry.gel_distance import gel_distances
 from zeodiff.chemistry.names import resolve_osda
-from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, is_phosphate
+from zeodiff.chemistry.oxides import is_phosphate
 from zeodiff.planning.next_batch.belief import Belief
 from zeodiff.planning.next_batch.coordinates import UNHANDLED, settled
-from zeodiff.planning.next_batch.goal import Goal
+from zeodiff.planning.next_batch.goal import PURE_SHARE, Goal
 from zeodiff.planning.next_batch.notebook import Notebook
-from zeodiff.planning.next_batch.repeats import WORTH_A_RUN, goes_the_wrong_way, repeats_any
+from zeodiff.planning.next_batch.repeats import (
+    NEAR_COPY,
+    WORTH_A_RUN,
+    goes_the_wrong_way,
+    repeats_any,
+)
 from zeodiff.planning.next_batch.seeding import are_usually_seeded
 from zeodiff.planning.next_batch.steps import steps_from, within_bounds
+from zeodiff.planning.next_batch.worth import convenience, correction, support
 from zeodiff.planning.selection import Brief, Selection, vet
 from zeodiff.products.features import ASSUMED
 
 _PARENTS, _DRAWS_OFFERED = 10, 600
 # No step goes beyond these, unless its run was there already.
 _STEP_LIMITS = {"temperature_C": (60.0, 200.0), "time_h": (3.0, 28 * 24.0), "H2O": (3.0, 300.0)}
+_STEP_LIMITS |= {"SDA": (0.0, 1.0)}
 _UNNAMED = ["SDA2", "SDA3", "solvent", "acid"]
-# On the scale of `gel_distances`: how far a draw, and a run, vouch for the gels around them.
-_DRAW_REACH, _RUN_REACH = 0.25, 1.0
-_UNSUGGESTED = 0.8  # `suggest` weighs more evidence than the number of draws nearby
-_WEEK_H = 168
 
 
 def proposals(
@@ -56,11 +58,13 @@ def proposals(
     tried = pd.concat([notebook.runs, notebook.pending])
     is_old = goes_the_wrong_way(gels, own, WORTH_A_RUN)
     if goal.saving:  # a small saving on a gel that works is still news
-        tried = pd.concat([notebook.misses, notebook.pending])
+        is_old |= repeats_any(gels, tried, NEAR_COPY)
+        tried = tried[~(tried["target_share"] >= PURE_SHARE)]
     gels = gels[~(is_old | repeats_any(gels, tried, WORTH_A_RUN))]
     if gels.empty:
         return gels.assign(worth=0.0, reserve=0)
-    worth = goal.worth(gels) * _support(gels, draws, own, goal) * _convenience(gels, own, brief)
+    worth = goal.worth(gels) * support(gels, draws, own, goal) * convenience(gels, own, brief)
+    worth *= correction(gels, belief, brief.osda)
     return gels.assign(worth=worth, reserve=0)[worth > 0]
 
 
@@ -111,29 +115,3 @@ def _stepped(parents: pd.DataFrame, brief: Brief, seed: int) -> pd.DataFrame:
     hydroxide = brief.basicity(gels)["net_oh"].clip(lower=0)
     gels["OH"] = hydroxide.mask((gels["F"] > 0) | is_phosphate(gels), 0.0)
     return gels.assign(cautions=[vetted.cautions(row) for row in gels.index], is_suggested=False)
-
-
-def _support(gels: pd.DataFrame, draws: pd.DataFrame, own: pd.DataFrame, goal: Goal) -> np.ndarray:
-    """From 0 to 1: how far the literature or the lab vouches for each gel.
-
-    The model of products rates some gels highly that no chemist would make. This keeps them out.
-    """
-    density = np.exp(-gel_distances(gels, draws.head(1000)) / _DRAW_REACH).mean(axis=1)
-    published = np.sqrt(density / max(density.max(), 1e-300))
-    published = published * np.where(gels["is_suggested"], 1, _UNSUGGESTED)
-    if own.empty:
-        return published
-    own = own.tail(1000).fillna({name: value for name, value in ASSUMED.items() if name in own})
-    weights = np.where(own["target_share"] > 0, 1.0, 0.6)
-    by_runs = (weights * np.exp(-gel_distances(gels, own) / _RUN_REACH)).max(axis=1)
-    return np.maximum(published * (1.0 if goal.stage == "find" else 0.4), by_runs)
-
-
-def _convenience(gels: pd.DataFrame, own: pd.DataFrame, brief: Brief) -> np.ndarray:
-    """Short runs, single changes and the lab's own chemistry come first, other things equal."""
-    worth = (_WEEK_H / gels["time_h"].clip(lower=_WEEK_H)) ** 0.3 * 0.9 ** (gels["changes"] - 1)
-    if len(own):
-        for name in {*FRAMEWORK_FORMERS, "F"} - {"Si", "Al"} - brief.asked:
-            if not own[name].any():
-                worth *= np.where(gels[name] > 0, 0.4, 1.0)
-    return np.asarray(worth, float)

@@ -12,7 +12,7 @@ from zeodiff.planning.next_batch.belief import Belief
 from zeodiff.planning.next_batch.changes import Change, changes
 from zeodiff.planning.next_batch.coordinates import points, same_osda
 
-_MOST_CHANGES = 4
+_MOST_CHANGES, _LONGEST_PRODUCT = 4, 40
 _OTHER_OSDA_DISTANCE = 100.0
 # Of severity, and of the logarithm of the odds: less is not worth a sentence.
 _LEAST_SHIFT = 0.35
@@ -37,6 +37,8 @@ def what_it_gave(run: pd.Series) -> str:
     if text in ("dense", "layered"):
         name = run["phases"][0].name[:30]
         return f"gave a {text} phase" if name.lower().startswith(text[:3]) else f"gave {name}"
+    if run["is_own"] and " + " in text and 0 < len(run["product"]) <= _LONGEST_PRODUCT:
+        return f"gave {run['product']}"  # the lab's words say how much there was of each
     if text == "amorphous":
         return "stayed amorphous"
     return text if text.startswith("failed") else f"gave {text}"
@@ -58,7 +60,7 @@ def reason(gel: pd.Series, run: pd.Series | None, belief: Belief) -> str:
     if others:
         text += f"{'; also' if amounts else ', but'} {_listed(others)}"
     if len(found) > len(shown):
-        return f"Another kind of gel. Above all, {text}."
+        return f"A larger move. Above all, {text}."
     return f"{text[0].upper()}{text[1:]}. {_lesson(gel, run, belief)}".strip()
 
 
@@ -74,7 +76,10 @@ def _lesson(gel: pd.Series, run: pd.Series, belief: Belief) -> str:
     if not unwanted.any():
         return ""
     phase, target = str(unwanted.idxmax()), belief.column
-    tilt, shift = belief.tilts[phase], gel["severity"] - run["severity"]
+    balance = gel["alkali_over_osda"] - run["alkali_over_osda"]
+    if belief.tilts[phase].alkali_over_osda and balance < -_LEAST_SHIFT:
+        return f"{phase} needs no OSDA, so less alkali for each OSDA should work against it."
+    tilt, shift = belief.tilts[phase].severity, gel["severity"] - run["severity"]
     is_corrected = abs(shift) > _LEAST_SHIFT and abs(tilt) > 0.5 and tilt * shift < 0
     if is_corrected and (means := _means(gel, run, shift > 0)):
         if phase in _CORRECTIONS:

@@ -30,6 +30,8 @@ from zeodiff.products.model import ProductModel
 from zeodiff.tables.files import TableSource
 
 _RECIPES_FOR_EACH_SEEDED = 3
+# Once the target has formed, a product that is two thirds target counts as a fifth of a success.
+_STRICT = 4
 # If the shelf cannot make this many in a row, it lacks a reagent, and the plan says which.
 _MOST_UNWEIGHABLE = 30
 
@@ -52,7 +54,11 @@ class Search:
         planner = replace(planner, wishes=wishes)
         brief = planner.brief(target, typed)
         goal = self._goal([brief.osda])
-        belief = Belief(self.products, target.framework, notebook.to_learn_from([brief.osda]))
+        runs, strictness = (
+            notebook.to_learn_from([brief.osda]),
+            1 if goal.stage == "find" else _STRICT,
+        )
+        belief = Belief(self.products, target.framework, runs, strictness=strictness)
         suggested = planner.select(brief)
         gels = proposals(suggested, brief, belief, notebook, goal, planner.seed, add_seeds)
         accepts = _BenchRules(brief, max(planner.n // _RECIPES_FOR_EACH_SEEDED, 1))

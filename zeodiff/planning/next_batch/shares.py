@@ -50,3 +50,12 @@ def phase_shares(runs: pd.DataFrame) -> pd.DataFrame:
     """
     rows = list(map(_shares, runs["outcome"], runs["phases"]))
     return pd.DataFrame(rows, runs.index, dtype=float).fillna(0.0)
+
+
+def stricter(shares: pd.DataFrame, phase: str, power: float) -> pd.DataFrame:
+    """One phase's share raised to a power, with the others grown to fill the gap."""
+    if power == 1 or phase not in shares:
+        return shares
+    old = shares[phase]
+    growth = ((1 - old**power) / (1 - old).where(old < 1)).fillna(1)
+    return shares.mul(growth, axis=0).assign(**{phase: old**power})

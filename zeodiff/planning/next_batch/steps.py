@@ -20,7 +20,7 @@ _T_PLACES = [_PLACE[name] for name in T_ATOMS]
 _HEAT = _PLACE["temperature_C"]
 _AMOUNT_FACTORS, _PHOSPHORUS_FACTORS = (1 / 2, 2 / 3, 3 / 2, 2), (0.75, 1.33)
 _TIME_FACTORS, _STEPS_C = (1 / 3, 1 / 2, 2, 3), (-20, -10, 10, 20)
-_DOUBLE_STEPS = 70
+_DOUBLE_STEPS = 100
 
 Step = tuple[str, np.ndarray]  # what it varies, and the change in each of GEL_COLUMNS
 
@@ -57,10 +57,12 @@ def steps_from(runs: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     rows: list[tuple[np.ndarray, int, int, bool]] = []
     for parent, (_, gel) in enumerate(gels.iterrows()):
         start, singles = gel.to_numpy(), _single_steps(gel)
-        pairs = [a[1] + b[1] for a, b in combinations(singles, 2) if a[0] != b[0]]
+        pairs = [(a, b) for a, b in combinations(singles, 2) if a[0] != b[0]]
         rows += [(start + step, parent, 1, False) for _, step in singles]
-        chosen = rng.permutation(len(pairs))[:_DOUBLE_STEPS]
-        rows += [(start + pairs[place], parent, 2, False) for place in chosen]
+        # Every change of both time and temperature, and a sample of the other pairs.
+        is_other = [a[0] not in CONDITIONS for a, _ in pairs]
+        chosen = [pairs[i] for i in np.lexsort([rng.random(len(pairs)), is_other])[:_DOUBLE_STEPS]]
+        rows += [(start + a[1] + b[1], parent, 2, False) for a, b in chosen]
         longer = start * np.where(np.array(GEL_COLUMNS) == "time_h", 2, 1)
         rows += [(start, parent, 1, True), (longer, parent, 2, True)]
     values, outcomes = gels.to_numpy(), (runs["outcome"] + runs["framework"]).tolist()

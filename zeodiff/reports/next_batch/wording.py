@@ -11,9 +11,9 @@ from zeodiff.planning.windows import NET_OH, windows_of
 from zeodiff.reports.plans.wording import parameter_label
 
 CHANCES_NOTE = (
-    "A chance is that of the target as the product, by the published gels and your results. It "
-    "is rough: use it to compare recipes. Each recipe is the best one if those above it fail. "
-    "Keep your runs' sources of Si and Al, or they will be one more change."
+    "A chance is that of the target, by the published gels and your results, with a mixture "
+    "counting in part. It is rough: use it to compare recipes. Each recipe is chosen supposing "
+    "that those above it fail. Keep your runs' sources of Si and Al, or they are one more change."
 )
 
 
