@@ -70,7 +70,7 @@ def test_another_composition_of_the_framework_is_no_success():
     assert stages == ["find", "widen"]
 
 
-def test_a_week_goes_round_through_every_format(tmp_path, capsys):
+def test_a_week_goes_round_through_every_format(tmp_path):
     first, second = tmp_path / "week1.csv", tmp_path / "week2.xlsx"
     lab = runs((0.05, 140, 24, "amorphous"), (0.4, 160, 96, "MOR"))
     lab.assign(id=["<b>A1", "A2"], stirring="60 rpm").to_csv(first, index=False)
@@ -83,10 +83,9 @@ def test_a_week_goes_round_through_every_format(tmp_path, capsys):
     assert [recipe["reason"] for recipe in recipes] == sheet["reason"].tolist()
     assert "data:image/png" in page and "run &lt;b&gt;A1" in page and "<b>A1" not in page
 
-    filled = pd.read_excel(second).assign(product=["SSZ-13 + MOR", "amorphous", ""])
+    filled = pd.read_excel(second, engine="openpyxl").assign(product=["SSZ-13 + MOR", "amorphous", ""])
     filled.to_excel(second, index=False)
-    assert run(first, "--target", "SSZ-13", "--out", second)
-    assert "holds results" in capsys.readouterr().err
+    assert "holds results" in run(first, "--target", "SSZ-13", "--out", second)
     batch = next_batch([first, second], "SSZ-13", n=2)
     assert batch.goal.stage == "purify" and batch.goal.best["label"] == "run 1 of week2"
     assert (len(batch.notebook.runs), len(batch.notebook.pending)) == (4, 1)

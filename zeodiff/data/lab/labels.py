@@ -14,6 +14,7 @@ from zeodiff.errors import InputError
 from zeodiff.tables.cells import fold_name
 
 ALL_T = "T"
+COUNTED = "counted "  # goes before an anion that is among the gel's other species already
 
 _ELEMENTS = {name.lower(): name for name in (*ELEMENTS, "F")}
 _ELEMENTS |= dict.fromkeys(["t", "to2"], ALL_T) | {"alo2": "Al", "alo1.5": "Al", "po2.5": "P"}

@@ -14,7 +14,7 @@ from zeodiff.chemistry.reagents.shelf import read_shelf
 from zeodiff.data.lab.bottles import Bottle, find_bottle, is_water
 from zeodiff.data.lab.columns import LabColumns
 from zeodiff.data.lab.equations import Statement
-from zeodiff.data.lab.labels import Species, parse_term
+from zeodiff.data.lab.labels import COUNTED, Species, parse_term
 from zeodiff.data.lab.molecules import SOLVENTS
 from zeodiff.data.lab.strengths import NotedStrengths, notes_a_strength
 from zeodiff.data.units import MASS_UNITS_G, VOLUME_UNITS_ML
@@ -135,7 +135,7 @@ def _statements(
     added: list[tuple[Bottle, float]], lost_g: Mapping[str, float], is_water_known: bool
 ) -> list[Statement]:
     moles, hydroxide = defaultdict[str, float](float), 0.0
-    organics = defaultdict[str, float](float)
+    organics, anions = defaultdict[str, float](float), dict[str, str]()
     for bottle, grams in added:
         reagent, own_g = bottle.reagent, grams / bottle.dilution
         moles[bottle.carrier] += (grams - own_g) / _G_MOL[bottle.carrier]
@@ -144,6 +144,7 @@ def _statements(
             moles[name] += own_g * mol_g
         if reagent.organic:
             organics[reagent.organic] += moles.pop(MOLECULE)
+            anions[reagent.organic] = reagent.anion
         if reagent.compounds[0].is_mineral_acid and not reagent.organic:
             moles["acid"] += own_g * reagent.wt_percents[0] / 100 / reagent.compounds[0].g_mol
     if foreign := moles.keys() - {*COMPONENTS, *_G_MOL}:
@@ -161,8 +162,7 @@ def _statements(
         amounts[Species("H2O", {"H2O": 1}, is_compound=True)] = moles["H2O"]
     for key, amount in organics.items():
         brings = {"solvent": 1.0} if key in SOLVENTS.values() else {}
-        # Its anion is among the reagents already.
-        amounts[Species(key, brings, organic=key, anion="counted")] = amount
+        amounts[Species(key, brings, organic=key, anion=COUNTED + anions.get(key, ""))] = amount
     return [Statement(species.name, {species: 1}, None, n) for species, n in amounts.items()]
 
 

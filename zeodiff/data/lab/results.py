@@ -17,6 +17,7 @@ from zeodiff.data.lab.columns import LabColumns
 from zeodiff.data.lab.equations import Statement
 from zeodiff.data.lab.gels import OSDA_ROLES, LabGel
 from zeodiff.data.lab.headings import TEXT_ROLES, Amount
+from zeodiff.data.lab.labels import COUNTED
 from zeodiff.data.lab.masses import Masses
 from zeodiff.data.lab.products import denials
 from zeodiff.data.lab.restated import gel_of_row, planned_hydroxide, take_as_plan
@@ -169,7 +170,8 @@ def _check_osda_is_there(columns: LabColumns) -> None:
 
 
 def _labelled(gel: LabGel) -> dict[str, Any]:
-    labels: dict[str, Any] = {"osda_anion": gel.osdas["SDA"].anion if gel.osdas else ""}
+    anion = gel.osdas["SDA"].anion if gel.osdas else ""
+    labels: dict[str, Any] = {"osda_anion": anion.removeprefix(COUNTED)}
     for role, column in _OSDA_COLUMNS.items():
         key = gel.osdas[role].key if role in gel.osdas else ""
         labels |= {column: key, f"{column}_name": osda_name(key) or ""}

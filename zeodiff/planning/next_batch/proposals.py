@@ -51,7 +51,7 @@ def proposals(
     drawn["seed"] = np.where(drawn["is_seeded"], belief.column, "")
     stepped = _stepped(_parents(own, brief, belief, goal), brief, seed)
     gels = pd.concat([table for table in (drawn, stepped) if len(table)], ignore_index=True)
-    gels = gels.assign(
+    gels = gels[~gels["adds_seeds"] | add_seeds].assign(
         tabulated_oh=gels["OH"], osda=brief.osda, osda2=resolve_osda(brief.wishes.osda2)
     )
     gels = settled(gels.assign(OH=brief.basicity(gels)["net_oh"].clip(lower=0), is_net_oh=True))
