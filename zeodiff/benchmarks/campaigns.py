@@ -6,6 +6,7 @@ published tables without the campaign's paper.
 """
 
 import zlib
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,16 +16,21 @@ import typer
 from zeodiff.benchmarks.replay import FIRST_HIT, HITS, Rules, campaigns_in, replay_campaign
 from zeodiff.errors import InputError, one_line_errors
 from zeodiff.parallel.runner import run_jobs
-from zeodiff.products.fitting.corpus import UNPUBLISHED, read_corpus
+from zeodiff.products.fitting.corpus import UNPUBLISHED, Corpus, read_corpus
 from zeodiff.products.model import ProductModel, load_product_model
 from zeodiff.products.published import training_tables
 
 FOLDS = 5
 
 
-def fold_of(doi: str) -> int:
+def fold_of(paper: str) -> int:
     """It depends on the DOI alone, so that models can be kept for any table."""
-    return zlib.crc32(doi.encode()) % FOLDS
+    return zlib.crc32(paper.encode()) % FOLDS
+
+
+@cache
+def _published() -> Corpus:
+    return read_corpus(training_tables())
 
 
 def blind_model(fold: int, models: Path | None) -> ProductModel:
@@ -34,9 +40,9 @@ def blind_model(fold: int, models: Path | None) -> ProductModel:
         return load_product_model(file)
     from zeodiff.products.fitting.fit import fit_product_model
 
-    corpus = read_corpus(training_tables())
-    dois = corpus.syntheses[["doi", "paper"]].drop_duplicates()
-    model = fit_product_model(corpus.without(dois["paper"][dois["doi"].map(fold_of) == fold]))
+    corpus = _published()
+    papers = {*corpus.syntheses["paper"], *corpus.pairs["paper"]}
+    model = fit_product_model(corpus.without(p for p in papers if fold_of(p) == fold))
     if file:
         model.save(file)
     return model
@@ -61,19 +67,21 @@ def main(
     workers: Annotated[int | None, typer.Option(min=1)] = None,
 ) -> None:
     rules = Rules(batch, batches, least_gels, most_hits)
-    found = campaigns_in(read_corpus(tables or training_tables()).syntheses, rules)
+    found = campaigns_in((read_corpus(tables) if tables else _published()).syntheses, rules)
     if not found:
         raise InputError(
             f"no paper or lab has {least_gels} gels with one OSDA, and a framework that at least "
             f"two and at most {most_hits:.0%} of them gave"
         )
-    folds = [None if c.paper == UNPUBLISHED else fold_of(c.gels["doi"].iloc[0]) for c in found]
+    folds = [None if c.paper == UNPUBLISHED else fold_of(c.paper) for c in found]
     jobs = []
     for fold in dict.fromkeys(folds):
         model = load_product_model() if fold is None else blind_model(fold, models)
         jobs += [c.foreseen_by(model) for c, own in zip(found, folds, strict=True) if own == fold]
     scores = []
-    for done in run_jobs(lambda job: replay_campaign(job, rules), jobs, workers, unit="campaigns"):
+    for done in run_jobs(
+        partial(replay_campaign, rules=rules), jobs, workers=workers, unit="campaigns"
+    ):
         if done.error:
             raise InputError(f"the campaign of {done.job.paper} failed: {done.error}")
         scores.append(done.result)

@@ -49,7 +49,7 @@ def proposals(
     drawn = drawn.assign(**UNHANDLED | habits, changes=1, adds_seeds=False)
     drawn["is_seeded"] = are_usually_seeded(drawn, brief) & add_seeds
     drawn["seed"] = np.where(drawn["is_seeded"], belief.column, "")
-    stepped = _stepped(_parents(own, brief, belief, goal), brief, seed)
+    stepped = _stepped(_parents(own, brief, belief, goal), brief, goal, seed)
     gels = pd.concat([table for table in (drawn, stepped) if len(table)], ignore_index=True)
     gels = gels[~gels["adds_seeds"] | add_seeds].assign(
         tabulated_oh=gels["OH"], osda=brief.osda, osda2=resolve_osda(brief.wishes.osda2)
@@ -93,12 +93,16 @@ def _parents(own: pd.DataFrame, brief: Brief, belief: Belief, goal: Goal) -> pd.
     return gels.loc[list(dict.fromkeys(order))[:_PARENTS]]
 
 
-def _stepped(parents: pd.DataFrame, brief: Brief, seed: int) -> pd.DataFrame:
+def _stepped(parents: pd.DataFrame, brief: Brief, goal: Goal, seed: int) -> pd.DataFrame:
     if parents.empty:
         return parents
     steps = steps_from(parents, np.random.default_rng(abs(seed)))
     own = parents.iloc[steps["parent"]].set_axis(steps.index)
-    is_kept = ~steps["adds_seeds"] | (~own["is_seeded"] & bool(brief.target.framework.code))
+    # Seeds start a crystallisation or hasten it. They do not rid a product of a second phase.
+    is_unfinished = own["phases"].map(lambda phases: any(p.kind == "amorphous" for p in phases))
+    needs_seeds = ~own["is_hit"] | is_unfinished | (goal.saving == "time_h")
+    can_seed = ~own["is_seeded"] & bool(brief.target.framework.code)
+    is_kept = ~steps["adds_seeds"] | (needs_seeds & can_seed)
     for name, (low, high) in _STEP_LIMITS.items():
         is_kept &= steps[name].between(own[name].clip(upper=low), own[name].clip(lower=high))
     steps = steps.join(own[list(UNHANDLED)])[is_kept]
