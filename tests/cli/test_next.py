@@ -39,7 +39,7 @@ def test_a_first_recipe_that_stayed_amorphous_is_not_proposed_again():
             is_near &= 0.7 < gel["time_h"] / old["time_h"] < 1.4
             assert not is_near or "seeds" in recipe.weigh_out.aids
     assert not batch.gels.duplicated().any() or any(r.handling for r in batch.recipes)
-    assert all("of run 1, which stayed amorphous" in p.reason for p in batch.proposals)
+    assert all("run 1, which stayed amorphous" in p.reason for p in batch.proposals)
     assert any("should help it to crystallise" in p.reason for p in batch.proposals[:3])
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from zeodiff.cautions import Caution, gravest_first, warning
+from zeodiff.cautions import Caution, Severity, gravest_first, warning
 from zeodiff.chemistry.gel import GEL_COLUMNS
 from zeodiff.planning.contents import Plan, Recipe
 from zeodiff.planning.next_batch.belief import Belief
@@ -52,7 +52,9 @@ def assembled(
                 cautions=gravest_first([*recipe.cautions, *_remarks(recipe, gel)]),
             )
         )
-    plan = replace(plan, recipes=recipes, cautions=gravest_first([*cautions, *plan.cautions]))
+    # A note on how the request was understood need not go with every recipe.
+    grave = [caution for caution in cautions if caution.severity != Severity.NOTE]
+    plan = replace(plan, recipes=recipes, cautions=gravest_first([*grave, *plan.cautions]))
     proposals = [
         Proposal(plan, recipe, gel, reason(gel, run, belief), run, gel.get("row"))
         for recipe, (_, gel), run in zip(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from zeodiff.cautions import Caution
+from zeodiff.cautions import Caution, gravest_first
 from zeodiff.chemistry.target import Target
 from zeodiff.planning.contents import Plan, Recipe
 from zeodiff.planning.next_batch.belief import Belief
@@ -98,7 +98,9 @@ class Batch:
         return recipes.drop(columns=["share", *choices], errors="ignore").join(choices)
 
     def listed_cautions(self) -> list[Caution]:
-        return list(dict.fromkeys(c for plan in self.plans for c in plan.listed_cautions()))
+        """Every caution once, gravest first."""
+        own = (caution for plan in self.plans for caution in plan.listed_cautions())
+        return gravest_first([*self.cautions, *own])
 
     def __repr__(self) -> str:
         table = self.table().drop(columns="nearest_run").to_string(index=False)

@@ -1,5 +1,7 @@
 """New gels for a batch: the generator's draws, and steps from a lab's runs."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -57,14 +59,18 @@ def proposals(
     gels = settled(gels.assign(OH=brief.basicity(gels)["net_oh"].clip(lower=0), is_net_oh=True))
     tried = pd.concat([notebook.runs, notebook.pending])
     is_old = goes_the_wrong_way(gels, own, WORTH_A_RUN)
-    if goal.saving:  # a small saving on a gel that works is still news
+    if not goal.saving:  # seeds can add nothing to a gel that is pure without them
+        unseeded = replace(WORTH_A_RUN, ignored=(*WORTH_A_RUN.ignored, "seeded"))
+        is_old |= repeats_any(gels, own[own["target_share"] >= PURE_SHARE], unseeded)
+    else:  # a small saving on a gel that works is still news
         is_old |= repeats_any(gels, tried, NEAR_COPY)
         tried = tried[~(tried["target_share"] >= PURE_SHARE)]
     gels = gels[~(is_old | repeats_any(gels, tried, WORTH_A_RUN))]
     if gels.empty:
         return gels.assign(worth=0.0, reserve=0)
     worth = goal.worth(gels) * support(gels, draws, own, goal) * convenience(gels, own, brief)
-    worth *= correction(gels, belief, brief.osda)
+    if goal.stage != "widen":
+        worth *= correction(gels, belief, brief.osda)
     return gels.assign(worth=worth, reserve=0)[worth > 0]
 
 

@@ -13,6 +13,7 @@ from zeodiff.planning.next_batch.changes import Change, changes
 from zeodiff.planning.next_batch.coordinates import points, same_osda
 
 _MOST_CHANGES, _LONGEST_PRODUCT = 4, 40
+_FIRST_TRY = "A first try, chosen from what has been published."
 _OTHER_OSDA_DISTANCE = 100.0
 # Of severity, and of the logarithm of the odds: less is not worth a sentence.
 _LEAST_SHIFT = 0.35
@@ -47,20 +48,24 @@ def what_it_gave(run: pd.Series) -> str:
 def reason(gel: pd.Series, run: pd.Series | None, belief: Belief) -> str:
     """Such as "Half the Na of run 7, which gave MOR." Both are rows of settled tables."""
     if run is None:
-        return "A first try, chosen from what has been published."
+        return _FIRST_TRY
     found = changes(gel, run)
     for column, role in (("osda2", "second OSDA"), ("osda", "OSDA")):
         if gel[column] != run[column] and gel[column] and run[column]:
             theirs = osda_label(run[column]) or f"its {role}"
             ours = osda_label(gel[column]) or "another"
             found.insert(0, Change(column, f"with {ours} in place of {theirs}", np.inf))
-    shown = found[:_MOST_CHANGES]
-    amounts, others = ([c.words for c in shown if c.is_amount == flag] for flag in (True, False))
+    if len(found) > _MOST_CHANGES:
+        if gel["osda"] != run["osda"]:
+            return _FIRST_TRY
+        largest = _listed([change.words for change in found[: _MOST_CHANGES - 1]])
+        return (
+            f"A larger move from {run['label']}, which {what_it_gave(run)}: above all, {largest}."
+        )
+    amounts, others = ([c.words for c in found if c.is_amount == flag] for flag in (True, False))
     text = f"{_listed(amounts) or 'the gel'} of {run['label']}, which {what_it_gave(run)}"
     if others:
         text += f"{'; also' if amounts else ', but'} {_listed(others)}"
-    if len(found) > len(shown):
-        return f"A larger move. Above all, {text}."
     return f"{text[0].upper()}{text[1:]}. {_lesson(gel, run, belief)}".strip()
 
 

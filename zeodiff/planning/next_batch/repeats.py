@@ -32,6 +32,8 @@ class Tolerance:
 # A proposal must differ by a step that is worth an autoclave. Its hydroxide follows from its
 # cations, and its ageing and stirring are the lab's own, so those make no new gel.
 WORTH_A_RUN = Tolerance(1.3, 9, 1.45, ignored=("OH", "aged", "stirred"))
+# Two proposals of one batch differ by more.
+APART = Tolerance(1.4, 9, 1.45, WORTH_A_RUN.ignored)
 # A chemist's own list may be a finer grid.
 NEAR_COPY = Tolerance(1.1, 4, 1.15)
 SAME = Tolerance(1.01, 1, 1.01)

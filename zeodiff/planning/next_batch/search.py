@@ -20,7 +20,7 @@ from zeodiff.planning.next_batch.goal import Goal, goal_of
 from zeodiff.planning.next_batch.listed import choose_listed
 from zeodiff.planning.next_batch.notebook import Notebook
 from zeodiff.planning.next_batch.proposals import proposals
-from zeodiff.planning.next_batch.repeats import WORTH_A_RUN
+from zeodiff.planning.next_batch.repeats import APART
 from zeodiff.planning.next_batch.request import counting_runs, osda_to_use, with_the_labs_partner
 from zeodiff.planning.next_batch.standing import summary
 from zeodiff.planning.planner import Planner
@@ -62,7 +62,7 @@ class Search:
         suggested = planner.select(brief)
         gels = proposals(suggested, brief, belief, notebook, goal, planner.seed, add_seeds)
         accepts = _BenchRules(brief, max(planner.n // _RECIPES_FOR_EACH_SEEDED, 1))
-        chosen = choose_batch(belief, gels, planner.n, WORTH_A_RUN, notebook.pending, 0, accepts)
+        chosen = choose_batch(belief, gels, planner.n, APART, notebook.pending, 0, accepts)
         warnings = [c for c in suggested.cautions if c.severity != Severity.NOTE]
         cautions += [*notes, *warnings, *self._if_short(chosen, "that can be recommended")]
         cautions = [*notebook.cautions, *cautions]

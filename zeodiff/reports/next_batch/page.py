@@ -5,9 +5,12 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.figure import Figure
 
+from zeodiff.chemistry.gel import ALKALIS
+from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, is_phosphate
 from zeodiff.data.listing import product_text
 from zeodiff.errors import InputError
 from zeodiff.planning.next_batch.contents import Batch
+from zeodiff.planning.next_batch.coordinates import COORDINATES, points
 from zeodiff.products.phase_map import phase_map
 from zeodiff.reports.next_batch import wording
 from zeodiff.reports.plans.page import page_environment
@@ -25,13 +28,28 @@ def batch_map(batch: Batch, axes: Sequence[str] = ()) -> Figure:
     """
     if len(axes) > 2:
         raise InputError("a phase map has two axes")
-    x, y = [*axes, None, None][:2]
     proposed = pd.DataFrame([proposal.gel for proposal in batch.proposals]).infer_objects()
     own = pd.concat([batch.notebook.runs, batch.notebook.pending]).sort_index().tail(_MAPPED_RUNS)
     beside = pd.concat([table for table in (proposed, own) if len(table)], ignore_index=True)
+    x, y = [*(axes or _most_varied(proposed.iloc[0], beside)), None, None][:2]
     found = phase_map(batch.belief, proposed.iloc[0], None, x, y, beside)
     published = None if batch.published is None else batch.published.assign(outcome="framework")
     return map_figure(found, published, own, proposed, batch.belief.column, centre_label="")
+
+
+def _most_varied(centre: pd.Series, gels: pd.DataFrame) -> list[str]:
+    """The two axes along which the runs and the recipes lie furthest apart."""
+    basis = "Al" if is_phosphate(centre) else "Si"
+    formers = [name for name in FRAMEWORK_FORMERS if name != basis and centre[basis] > 0]
+    axes = {name: f"{name}/{basis}" for name in formers}
+    axes |= {name: f"Si/{name}" for name in formers if basis == "Si" and name != "P"}
+    axes |= {name: f"{name}/T" for name in (*ALKALIS, "F", "SDA", "H2O")}
+    axes = {name: axis for name, axis in axes.items() if centre[name] > 0}
+    axes |= {"temperature_C": "temperature", "time_h": "time"}
+    alike = pd.DataFrame(points(gels[gels["osda"] == centre["osda"]]), columns=COORDINATES)
+    spread = (alike - alike.median()).abs().clip(upper=0.5).mean()[list(axes)]
+    varied = spread[spread > 0.01].nlargest(2).index
+    return [axis for name, axis in axes.items() if name in varied]
 
 
 def batch_html(batch: Batch, axes: Sequence[str] = ()) -> str:

@@ -20,7 +20,9 @@ def batch_table(batch: Batch) -> pd.DataFrame:
 def batch_sheets(batch: Batch) -> dict[str, pd.DataFrame]:
     sheets = workbook_sheets(batch.plans) | {"recipes": batch_table(batch)}
     del sheets["windows"]  # a recipe of a batch stands for itself alone
-    leading = pd.DataFrame({"recipe": "all", "note": [batch.summary, CHANCES_NOTE]})
+    leading = pd.DataFrame(
+        {"recipe": "all", "note": [batch.summary, *map(str, batch.cautions), CHANCES_NOTE]}
+    )
     notes = sheets["notes"]
     return sheets | {"notes": pd.concat([leading, notes], ignore_index=True)[notes.columns]}
 
@@ -31,4 +33,5 @@ def batch_json(batch: Batch) -> str:
     for recipe, choice in zip(recipes, batch.choices().to_dict("records"), strict=True):
         recipe |= choice | {"windows": {}}
     content |= {"stage": batch.goal.stage, "summary": batch.summary}
+    content["cautions"] = list(map(str, batch.cautions))
     return json.dumps(content, indent=1, ensure_ascii=False)
