@@ -46,7 +46,7 @@ def read_workbook(path: Path) -> tuple[Sheets, dict[str, str]]:
 
 
 def _sheets(path: Path) -> tuple[Sheets, dict[str, str]]:
-    members, faults = [], {}
+    members, faults = [], dict[str, str]()
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             check_bytes(path, sum(member.file_size for member in archive.infolist()))
