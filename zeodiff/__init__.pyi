@@ -4,6 +4,7 @@ from .chemistry.target import find_target as find_target
 from .data.syntheses import read_syntheses as read_syntheses
 from .docking.batch import dock_pairs as dock_pairs
 from .docking.dock import dock as dock
+from .docking.ranking.rank import rank_osdas as rank_osdas
 from .docking.result import Docking as Docking
 from .errors import InputError as InputError
 from .experiments.run import Run as Run
@@ -18,6 +19,7 @@ from .planning.weigh_out import weigh as weigh
 from .planning.wishes import Wishes as Wishes
 from .products.model import load_product_model as load_product_model
 from .products.predict import predict as predict
+from .reports.osdas import write_osdas as write_osdas
 from .reports.plans import write_plans as write_plans
 from .reports.products import plot_phase_map as plot_phase_map
 from .reports.products import write_prediction as write_prediction

@@ -7,12 +7,11 @@ from urllib.parse import quote
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
-from rdkit.Chem.Draw import rdMolDraw2D
 
 from zeodiff import __version__
 from zeodiff.chemistry.gel import ELEMENTS
 from zeodiff.chemistry.names import resolve_osda
-from zeodiff.chemistry.osda_conformers import flat_drawing
+from zeodiff.chemistry.osda_drawing import osda_svg
 from zeodiff.chemistry.oxides import number_text
 from zeodiff.planning.contents import Plan
 from zeodiff.planning.procedure.product_check import POWDER_NOTE, check_text
@@ -36,15 +35,7 @@ def subscripts(text: str) -> Markup:
 
 
 def _drawing(osda: str) -> Markup:
-    molecule = flat_drawing(resolve_osda(osda))
-    drawer = rdMolDraw2D.MolDraw2DSVG(220, 130)
-    drawer.drawOptions().clearBackground = False
-    drawer.drawOptions().fixedBondLength = 28
-    drawer.drawOptions().bondLineWidth = 1.6
-    drawer.DrawMolecule(molecule)
-    drawer.FinishDrawing()
-    svg = drawer.GetDrawingText()
-    return Markup(svg[svg.index("<svg") :])
+    return Markup(osda_svg(resolve_osda(osda)))
 
 
 def page_environment(*packages: str) -> Environment:

@@ -1,0 +1,114 @@
+import re
+
+import pandas as pd
+import pytest
+
+from zeodiff import InputError, rank_osdas
+from zeodiff.chemistry.framework import load_framework
+from zeodiff.chemistry.names import resolve_osda
+from zeodiff.cli.main import main
+from zeodiff.docking.energies import library_keys
+from zeodiff.docking.ranking.library import published_library, read_library
+from zeodiff.docking.ranking.ranker import load_osda_ranker
+
+
+def places(target, **options):
+    ranking = rank_osdas(target, **options)
+    return [found.to_type for found in ranking.osdas]
+
+
+@pytest.mark.parametrize(
+    ("target", "osda"),
+    [("ZSM-5", "TPA"), ("SSZ-13", "TMAda"), ("beta", "TEA+"), ("EMC-2", "18-crown-6")],
+)
+def test_the_classic_osda_comes_first(target, osda):
+    assert places(target, n=1) == [osda]
+
+
+def test_the_composition_counts():
+    shelf = ["TMAda", "morpholine"]
+    assert places("SSZ-13", library=shelf) == shelf
+    assert places("SAPO-34", library=shelf) == shelf[::-1]
+
+
+def test_a_score_does_not_depend_on_the_rest_of_the_library_or_on_spelling():
+    among_all = rank_osdas("MFI").osdas[0]
+    alone = rank_osdas(load_framework("MFI").atoms, library=["TPABr"]).osdas[0]
+    assert (alone.osda, alone.smiles) == ("TPABr", among_all.smiles)
+    assert alone.score == pytest.approx(among_all.score, abs=0.05)
+
+
+def test_a_misfit_is_never_recommended_even_if_published():
+    ranking = rank_osdas("SOD", 1000)
+    assert all(found.fits for found in ranking.osdas) and not ranking.misfits
+    assert resolve_osda("TPA") not in [found.smiles for found in ranking.osdas]
+    table = rank_osdas("SOD", library=["TPA", "ethanol", "TMA"]).table()
+    assert table["fits"].tolist() == [True, True, False]
+    assert table["score"].is_monotonic_decreasing
+    assert "largest cavity" in table["reason"].iloc[-1]
+
+
+def test_a_framework_that_needs_no_osda_says_so():
+    assert "needs no OSDA" in rank_osdas("NaY", 1).notes[0]
+    for target in ("SSZ-13", "silicalite-1", "SAPO-37"):
+        assert "needs no OSDA" not in "".join(rank_osdas(target, 1).notes)
+
+
+def test_a_loose_molecule_has_rivals_and_a_snug_one_has_none():
+    assert rank_osdas("FAU", library=["TMAda"]).osdas[0].rivals
+    assert not rank_osdas("SOD", library=["TMA"]).osdas[0].rivals
+
+
+def test_the_default_ranking_needs_no_docking():
+    ranker = load_osda_ranker()
+    keys = {entry.key for entry in published_library(ranker.record)}
+    assert keys | set(ranker.known.probes) <= set(library_keys())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "osda,price (€/g)\nTMAOH,0.5\n",
+        "Our shelf\n\nName;Price €/g\nTMAOH;0.5\n;\n",
+        "name,formula,organic,wt_percent,price (€/g)\nsoda,NaOH,,100,1\n,,TMAOH,25,0.5\n",
+    ],
+)
+def test_a_shelf_is_read_with_its_prices(tmp_path, text):
+    (tmp_path / "shelf.csv").write_text(text, encoding="utf-8")
+    (entry,) = read_library(tmp_path / "shelf.csv")
+    assert (entry.spelling, entry.key, entry.price) == ("TMAOH", "C[N+](C)(C)C", "0.5 €/g")
+
+
+def test_a_bad_row_is_named(tmp_path):
+    (tmp_path / "shelf.csv").write_text("osda\nTMA\nTEA\n")
+    with pytest.raises(InputError, match=r"row 3.*ambiguous"):
+        read_library(tmp_path / "shelf.csv")
+
+
+def test_queries_give_one_table_as_typed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "q.csv").write_text("framework\n*BEA\nssz-13\n")
+    main_quietly("osdas --queries q.csv -n 3 --out o.csv")
+    table = pd.read_csv("o.csv")
+    assert table.columns[:3].tolist() == ["framework", "osda", "score"]
+    assert table["framework"].tolist() == ["*BEA"] * 3 + ["ssz-13"] * 3
+
+
+def main_quietly(command):
+    with pytest.raises(SystemExit) as ended:
+        main(command.split())
+    assert not ended.value.code
+
+
+def test_the_page_stands_alone_with_a_pose_and_a_new_cation(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "s.csv").write_text("name,smiles\n<script>[b],CC1CCCC(C)N1C1CC1\n")
+    main_quietly("osdas CHA --library s.csv --new-cations 1 --out o.html --out o.csv")
+    amine, cation = pd.read_csv("o.csv").itertuples()
+    assert cation.unpublished and cation.starting_materials == "<script>[b] + iodomethane"
+    assert cation.smiles == resolve_osda("CC1CCCC(C)[N+]1(C)C1CC1")
+    assert amine.name in capsys.readouterr().out
+    page = (tmp_path / "o.html").read_text(encoding="utf-8")
+    assert "<script" not in page and not re.search(r'(src|href)="http', page)
+    assert page.count("data:chemical/x-cif") == 2
+    assert "<script" not in rank_osdas("CHA", library="s.csv")._repr_html_()

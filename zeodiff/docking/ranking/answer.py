@@ -1,0 +1,166 @@
+"""What a ranking of OSDAs holds."""
+
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from zeodiff.chemistry.names import osda_label
+from zeodiff.chemistry.osda_drawing import osda_svg
+from zeodiff.chemistry.target import Target
+from zeodiff.docking.ranking.availability import Availability
+
+if TYPE_CHECKING:
+    from zeodiff.docking.result import Docking
+
+_LISTED_PRODUCTS = 4
+
+
+@dataclass(frozen=True)
+class RankedOsda:
+    """One molecule in one framework.
+
+    Attributes
+    ----------
+    osda, smiles
+        As the library spells it, and its key.
+    score
+        Higher is better, on a logarithmic scale. It compares molecules for one target only.
+    fits, reason
+        Whether docking binds it and, if not, why. The literature has no say in this.
+    binding_kj_mol_osda, binding_kj_mol_si, loading, t_atoms
+        From the quick docking: `loading` guests in a cell of `t_atoms` T atoms.
+    rivals
+        Common frameworks that bind it better, both per molecule and per Si.
+    papers
+        Those that made the target with it, in the composition asked for.
+    shared
+        Whether all of those had a second OSDA in the gel.
+    compositions
+        The classes of composition in which it made this framework: those asked for, if any.
+    products
+        Every framework that it has made, with the number of papers.
+    """
+
+    osda: str
+    smiles: str
+    name: str
+    score: float
+    fits: bool
+    reason: str
+    binding_kj_mol_osda: float
+    binding_kj_mol_si: float
+    loading: int
+    t_atoms: int
+    rivals: tuple[str, ...]
+    papers: int
+    shared: bool
+    compositions: tuple[str, ...]
+    products: dict[str, int]
+    availability: Availability
+    price: str = ""
+
+    @property
+    def to_type(self) -> str:
+        """The shortest text that names it as an OSDA."""
+        return osda_label(self.smiles) or self.smiles
+
+    @property
+    def unpublished(self) -> bool:
+        """Whether the model's tables of pairs lack it. Other papers and patents may have it."""
+        return not self.products
+
+
+def papers_text(count: int) -> str:
+    return f"{count} paper{'s' * (count != 1)}"
+
+
+def products_text(products: dict[str, int], limit: int = _LISTED_PRODUCTS) -> str:
+    listed = ", ".join(f"{code} ({papers})" for code, papers in list(products.items())[:limit])
+    return listed + f" and {len(products) - limit} more" * (len(products) > limit)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OsdaRanking:
+    """The OSDAs to try for one target, best first.
+
+    Attributes
+    ----------
+    osdas
+        Those that fit, followed by any new cations that were asked for.
+    misfits
+        Those of a lab's library that do not fit, as far as there is room in the list.
+    notes
+        What to know first, such as that the framework needs no OSDA.
+    considered, fitting
+        How many molecules the library has, and how many of them fit.
+    """
+
+    target: Target
+    osdas: tuple[RankedOsda, ...]
+    misfits: tuple[RankedOsda, ...]
+    notes: tuple[str, ...]
+    considered: int
+    fitting: int
+    seed: int = 0
+
+    def table(self) -> pd.DataFrame:
+        """A row for each molecule, misfits last, as the output table has them."""
+        rows = [
+            {
+                "framework": self.target.typed,
+                "osda": found.osda,
+                "score": round(found.score, 4),
+                "name": found.name,
+                "smiles": found.smiles,
+                "fits": found.fits,
+                "binding_kj_mol_osda": round(found.binding_kj_mol_osda, 1),
+                "binding_kj_mol_si": round(found.binding_kj_mol_si, 2),
+                "loading": found.loading,
+                "t_atoms": found.t_atoms,
+                "rivals": " ".join(found.rivals),
+                "papers": found.papers,
+                "compositions": ", ".join(found.compositions),
+                "has_made": products_text(found.products, len(found.products)),
+                "unpublished": found.unpublished,
+                "availability": found.availability.level,
+                "starting_materials": found.availability.starting_materials,
+                "price": found.price,
+                "reason": found.reason,
+            }
+            for found in (*self.osdas, *self.misfits)
+        ]
+        return pd.DataFrame(rows, columns=None if rows else ["framework", "osda", "score"])
+
+    def dock(self, found: RankedOsda) -> "Docking":
+        """Dock one of the molecules carefully, which also gives its pose."""
+        from zeodiff.docking.dock import dock
+
+        return dock(self.target, found.smiles, seed=self.seed)
+
+    def _overview(self) -> pd.DataFrame:
+        rows = {
+            place: {
+                "name": found.name or found.smiles,
+                "score": round(found.score, 1) if found.fits else "does not fit",
+                "kJ/mol Si": round(found.binding_kj_mol_si, 1),
+                "papers": found.papers,
+                "has made": products_text(found.products, 3) or "unpublished",
+                "rivals": " ".join(found.rivals),
+                "to get": str(found.availability),
+            }
+            for place, found in enumerate((*self.osdas, *self.misfits), 1)
+        }
+        return pd.DataFrame.from_dict(rows, orient="index")
+
+    def __repr__(self) -> str:
+        return "\n".join([f"OSDAs for {self.target.title}", *self.notes, str(self._overview())])
+
+    def _repr_html_(self) -> str:
+        table = self._overview().map(lambda cell: escape(str(cell)))
+        drawings = [osda_svg(found.smiles, 150, 90) for found in (*self.osdas, *self.misfits)]
+        table.insert(0, "", [svg.replace("\n", "") for svg in drawings])
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        title = f"<h4>OSDAs for {escape(self.target.title)}</h4>"
+        return title + notes + str(table.to_html(escape=False))

@@ -1,0 +1,100 @@
+"""The molecules to rank: the published OSDAs, or a lab's own table."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+from rdkit import Chem
+
+from zeodiff.chemistry.names import resolve_osda
+from zeodiff.docking.ranking.availability import ON_SHELF, Availability
+from zeodiff.docking.ranking.record import Record
+from zeodiff.errors import InputError, naming
+from zeodiff.tables import read_table, texts
+from zeodiff.tables.cells import is_nothing
+
+MAX_MOLECULES = 10_000
+LibraryLike: TypeAlias = "str | Path | pd.DataFrame | Iterable[str]"
+
+_IDENTIFIERS = ("smiles", "osda", "organic", "name")  # a row's first filled one is its molecule
+_ALIASES = {
+    "osda smiles": "smiles",
+    "canonical smiles": "smiles",
+    **dict.fromkeys(["sda", "template"], "osda"),
+    **dict.fromkeys(["molecule", "compound", "chemical", "reagent"], "name"),
+}
+_KNOWN = [*_IDENTIFIERS, "price", "formula"]
+_PRICE_WORDS = ("price", "cost", "preis", "prix", "€", "$", "£", "eur", "usd")
+_POLAR = Chem.MolFromSmarts("[#7,#8,#15,+]")
+# An open aminal falls apart in water. In the tables it is a diamine whose name was misread.
+_NO_OSDA = Chem.MolFromSmarts("[Si,$([CX4;!R]([NX3;!H0])[NX3]),$([CX4;!R]([OH])[NX3])]")
+
+
+@dataclass(frozen=True)
+class Entry:
+    spelling: str  # as the library has it
+    key: str
+    name: str = ""
+    price: str = ""  # as typed, since it is shown and never computed with
+    availability: Availability | None = None  # None where it has to be worked out
+
+
+def published_library(record: Record) -> list[Entry]:
+    """The published OSDAs, less the silanes, hydrocarbons and slips that the tables also hold."""
+
+    def is_osda(key: str) -> bool:
+        molecule = Chem.MolFromSmiles(key)
+        if "." in key and "N" in key.split("."):  # an ammonium salt
+            return False
+        return molecule.HasSubstructMatch(_POLAR) and not molecule.HasSubstructMatch(_NO_OSDA)
+
+    return [Entry(key, key) for key in record.used_alone() if is_osda(key)]
+
+
+def read_library(library: LibraryLike) -> list[Entry]:
+    """From a table's file, a data frame with the same columns, or names and SMILES."""
+    if isinstance(library, str | os.PathLike):
+        table, source = read_table(library, (), _KNOWN, _ALIASES), str(library)
+    elif isinstance(library, pd.DataFrame):
+        table, source = library.rename(columns=lambda name: str(name).lower()), "the library"
+        table = table.astype(object).where(table.notna(), None).reset_index(drop=True)
+    else:
+        table, source = pd.DataFrame({"osda": list(library)}), "the library"
+    # On a shelf of reagents, a row with a formula and no `organic` is an inorganic one.
+    identifiers = [
+        n for n in _IDENTIFIERS if n in table and (n != "name" or "organic" not in table)
+    ]
+    if not identifiers:
+        raise InputError(f"{source} needs a column headed osda, smiles or name")
+    if len(table) > MAX_MOLECULES:
+        raise InputError(f"{source} has {len(table):,} rows; the limit is {MAX_MOLECULES:,}")
+
+    cells = pd.DataFrame({name: texts(table, name) for name in _IDENTIFIERS})
+    cells = cells.mask(cells.map(is_nothing).astype(bool), "").assign(price=_prices(table))
+    entries = []
+    for row, cell in cells.to_dict("index").items():
+        spelling, *others = [cell[name] for name in identifiers if cell[name]] or [""]
+        with naming(f"{source}, row {row}"):
+            if key := resolve_osda(spelling):
+                name = others[-1] if others else cell["name"] * (cell["name"] != spelling)
+                entries.append(Entry(spelling, key, name, cell["price"], ON_SHELF))
+    if not entries:
+        raise InputError(f"{source} lists no molecule")
+    return list(dict.fromkeys(entries))
+
+
+def _prices(table: pd.DataFrame) -> pd.Series:
+    """The first column that speaks of a price, with whatever unit its heading gives."""
+    for heading in table:
+        if word := next((w for w in _PRICE_WORDS if heading.lower().startswith(w)), None):
+            stated = table.attrs.get("units", {}).get(heading, [])
+            rest = heading[len(word) :] if word in _PRICE_WORDS[:4] else heading
+            unit = " ".join(
+                [*stated, rest.replace("_", " ").removeprefix("s").strip(" ()[],")]
+            ).strip()
+            typed = texts(table, heading)
+            return (typed + " " + unit).str.strip().mask(typed.map(is_nothing).astype(bool), "")
+    return pd.Series("", table.index, dtype=object)

@@ -1,0 +1,52 @@
+"""How well OSDAs are ranked for frameworks that were hidden, with their papers, from the fit."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from zeodiff.docking.ranking.corpus import Corpus
+from zeodiff.docking.ranking.fitting import FOLDS, PENALTY, fit_prospects, fold_of
+from zeodiff.docking.ranking.views import Fit, Host
+
+Scorer = Callable[[Host, Fit], np.ndarray]  # a target, to a score for each training molecule
+VERSATILE_FROM = 5  # frameworks made
+
+
+def fitted_scorer(training: Corpus, penalty: float = PENALTY) -> Scorer:
+    ranker, known = fit_prospects(training, penalty), training.known
+    candidates = known.candidates(known.record.osdas, known.molecules)
+    return lambda host, fit: ranker.scores(host, None, candidates, fit)
+
+
+def auc(published: np.ndarray, scores: np.ndarray) -> float:
+    """The chance that a published molecule outscores another. NaN without one of each."""
+    hits, misses = published.sum(), (~published).sum()
+    if not hits or not misses:
+        return np.nan
+    return float((rankdata(scores)[published].sum() - hits * (hits + 1) / 2) / (hits * misses))
+
+
+def cross_validate(corpus: Corpus, fit: Callable[[Corpus], Scorer] = fitted_scorer) -> pd.DataFrame:
+    """A row for each framework. Its library is the training side's molecules.
+
+    `specific_auc` leaves out the versatile molecules, which are a good guess for anything.
+    """
+    pairs, rows = corpus.pairs[corpus.pairs["osda"] != ""], {}
+    folds = fold_of(pairs["framework"])
+    for fold in range(FOLDS):
+        hidden = pairs[folds == fold]
+        training = corpus.only(pairs[~pairs["paper"].isin(hidden["paper"])])
+        record, score = training.known.record, fit(training)
+        columns, narrow = corpus.places(record)[1], (record.papers() > 0).sum(0) < VERSATILE_FROM
+        ties = np.random.default_rng(fold).random(len(columns))
+        for code, used in hidden[hidden["osda"].isin(record.osdas)].groupby("framework")["osda"]:
+            scores = score(corpus.known.host(code), corpus.fit_in(code)[columns])
+            published = pd.Index(record.osdas).isin(used)
+            rows[code] = {
+                "auc": auc(published, scores),
+                "hit_in_10": float(published[np.lexsort([ties, -scores])[:10]].any()),
+                "specific_auc": auc(published[narrow], scores[narrow]),
+            }
+    return pd.DataFrame.from_dict(rows, orient="index")

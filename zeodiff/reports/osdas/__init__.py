@@ -1,0 +1,50 @@
+"""Rankings of OSDAs in the terminal, as a table, and as a page with poses."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from zeodiff.errors import InputError
+from zeodiff.storage.atomic import check_output, write_text
+
+if TYPE_CHECKING:
+    from zeodiff.docking.ranking.answer import OsdaRanking
+
+OSDA_SUFFIXES = (".html", ".csv", ".tsv", ".json", ".xlsx")
+
+
+def check_osdas_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
+    if Path(path).suffix.lower() not in OSDA_SUFFIXES:
+        raise InputError(f"cannot write {path}: end its name with {', '.join(OSDA_SUFFIXES)}")
+    check_output(path, inputs)
+
+
+def write_osdas(rankings: Sequence["OsdaRanking"], path: str | Path) -> None:
+    """Write rankings of OSDAs as a page or a table.
+
+    Parameters
+    ----------
+    rankings
+        From `rank_osdas`.
+    path
+        A .html, .csv, .tsv, .json or .xlsx file. A page docks its molecules again, for the poses.
+
+    Examples
+    --------
+    >>> from zeodiff import rank_osdas
+    >>> write_osdas([rank_osdas("SOD", n=1)], "osdas.csv")
+    >>> Path("osdas.csv").read_text().splitlines()[1].split(",")[:2]
+    ['SOD', 'C[N+](C)(C)C']
+    """
+    import pandas as pd
+
+    from zeodiff.tables import write_table
+
+    check_osdas_output(path)
+    if Path(path).suffix.lower() == ".html":
+        from zeodiff.reports.osdas.page import osdas_html
+
+        write_text(path, osdas_html(rankings))
+    else:
+        tables = [ranking.table() for ranking in rankings]
+        write_table(pd.concat([t for t in tables if len(t)] or tables, ignore_index=True), path)
