@@ -11,6 +11,10 @@ class InputError(ValueError):
     """Bad input, with a message that names the cause."""
 
 
+class Misfit(InputError):
+    """An OSDA that cannot fit its target. The message gives the reason, and better ones."""
+
+
 @contextmanager
 def naming(place: object) -> Iterator[None]:
     """Put a file, a row or a query before any refusal that arises from it."""

@@ -197,12 +197,24 @@ def test_the_top_of_a_ranking_becomes_plans(run, tmp_path):
     run("plan", "ranking.csv", "--top", 1, "-n", 2, "--out=p.json", "--out=p.html")
     (plan,) = json.loads((tmp_path / "p.json").read_bytes())["plans"]
     assert (plan["framework"], plan["code"], len(plan["recipes"])) == ("dense", None, 2)
-    assert plan["osda_smiles"]
-    assert "borrowed from" in plan["cautions"][0]
+    assert not plan["osda_smiles"]
+    assert "No published OSDA fits dense" in str(plan["cautions"])
     assert "Ranked 2 of 3" in (tmp_path / "p.html").read_text(encoding="utf-8")
 
     run("plan", "ranking.csv", "--top", 2, "-n", 1, "--include-known", "--osda=TMA", "--out=p.csv")
-    assert list(pd.read_csv("p.csv").framework) == ["'=cage", "dense"]
+    assert list(pd.read_csv("p.csv").framework) == ["'=cage"]  # nothing fits the dense one
+
+    run("plan", "ranking.csv", "--top", 1, "-n", 1, "--include-known", "--out=p.json")
+    assert (
+        json.loads((tmp_path / "p.json").read_bytes())["plans"][0]["osda_smiles"] == "C[N+](C)(C)C"
+    )
+
+
+def test_a_misfit_is_refused_alone_and_left_out_of_a_batch(run, tmp_path):
+    assert "--insist" in run("suggest", "AST", "--osda", "TBA")
+    (tmp_path / "q.csv").write_text("framework,osda\nAST,TBA\nSOD,TMA\n")
+    run("suggest", "--queries", "q.csv", "-n", 1, "--out", "p.csv")
+    assert list(pd.read_csv("p.csv").framework) == ["SOD"]
 
 
 def test_a_file_that_was_rewritten_after_its_ranking_is_not_planned(run):

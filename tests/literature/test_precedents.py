@@ -3,16 +3,12 @@ import pytest
 
 from zeodiff.chemistry.gel import per_t_atom
 from zeodiff.chemistry.names import resolve_osda
-from zeodiff.chemistry.target import find_target
 from zeodiff.literature.evidence import (
     training_of,
-    usual_products,
 )
 from zeodiff.literature.precedents import find_precedents
 from zeodiff.literature.precursors import named_solvents, starting_zeolites
 from zeodiff.literature.published import load_literature
-from zeodiff.planning.osda_options import likeliest_osdas, osda_options
-from zeodiff.planning.wishes import Wishes
 from zeodiff.reports.plans.wording import conditions_text
 
 TMADA, TEA, TMA = map(resolve_osda, ("TMAda", "TEA+", "TMA"))
@@ -92,12 +88,6 @@ def test_a_gel_or_a_time_unlike_the_frameworks_own_is_said_to_be(literature):
     assert "twice as long" in hasty.remarks[0].text
 
 
-def test_an_osda_that_makes_something_else_is_said_to(literature):
-    published = literature(route("10.1/a"), route("10.1/b"), route("10.1/c", "STT"))
-    assert "CHA (2), STT (1)" in usual_products(published, None, TMADA)[0].text
-    assert not usual_products(published, "STT", TMADA)
-
-
 def test_the_cache_follows_the_file(literature):
     first = literature(route("10.1/a", cryst_time=None)).routes
     pd.testing.assert_frame_equal(literature(route("10.1/a", cryst_time=None)).routes, first)
@@ -123,21 +113,6 @@ def test_precursors_that_are_zeolites_or_solvents():
     others = ["TEOS", "AIP", "NaOH", "Ludox AS-40", "Catapal B", "KOH", "silica sol", "MCM-41"]
     assert starting_zeolites(", ".join(others + zeolites)) == zeolites
     assert named_solvents("methanol, triethanolamine, 2-propanol") == ["methanol", "isopropanol"]
-
-
-def test_osdas_are_listed_for_the_composition_and_for_neighbours(literature):
-    published = literature(
-        route("10.1/a"),
-        route("10.1/b"),
-        route("10.1/c", smiles="", sda1=0),
-        route("10.1/sapo", smiles=TEA, Al=2, P=2),
-        route("10.1/d", "AEI", TMA),
-    )
-    target = find_target("SSZ-13")
-    options = osda_options(target, Wishes().constraints(target.material), published, {})
-    listed = {code: [(o.to_type, o.papers) for o in found] for code, found in options.items()}
-    assert listed == {"CHA": [("TMAda", 2), ("none", 1)], "AEI": [("TMA", 1)]}
-    assert [option.to_type for option in likeliest_osdas(options)] == ["TMAda", "TMA"]
 
 
 def test_training_is_reported_with_the_accuracy_of_its_case():

@@ -1,6 +1,7 @@
 """The options that `suggest`, `plan` and `next` share."""
 
 import inspect
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, wraps
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from zeodiff.cli.bench_options import BatchOption, LinerOption, ReagentOption, ShelfOption
-from zeodiff.errors import InputError
+from zeodiff.errors import InputError, Misfit
 
 if TYPE_CHECKING:
     from zeodiff.planning.planner import Planner
@@ -19,6 +20,11 @@ if TYPE_CHECKING:
 
 Texts = list[str] | None
 DOWNLOAD_HINT = "For precedents, add --download to fetch ZeoSyn once, or set ZEODIFF_DATA."
+INSIST_HINT = "Add --insist for recipes all the same."
+
+
+def report_misfit(refusal: str) -> None:
+    print(refusal, INSIST_HINT, file=sys.stderr)
 
 
 def _option(metavar: str, help: str, *flags: str) -> object:
@@ -58,6 +64,9 @@ class PlanOptions:
         bool, Option("--download", help="Fetch ZeoSyn, once, if it is not here, for precedents.")
     ] = False
     model: Annotated[Path | None, _option("FILE", "A model file, for the shipped one.")] = None
+    insist: Annotated[
+        bool, Option("--insist", help="Give recipes even for an OSDA that does not fit.")
+    ] = False
     seed: Annotated[int, Option(help="Another seed gives other draws.")] = 0
 
     @cached_property
@@ -105,7 +114,9 @@ class PlanOptions:
         from zeodiff.models.gel_generator import as_generator
         from zeodiff.planning.planner import Planner
 
-        return Planner(as_generator(self.model), published, bench, wishes, n, self.seed)
+        return Planner(
+            as_generator(self.model), published, bench, wishes, n, self.seed, self.insist
+        )
 
 
 def with_plan_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -115,7 +126,10 @@ def with_plan_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_options(**arguments: Any) -> None:
-        command(PlanOptions(**{name: arguments.pop(name) for name in shared}), **arguments)
+        try:
+            command(PlanOptions(**{name: arguments.pop(name) for name in shared}), **arguments)
+        except Misfit as refusal:
+            raise InputError(f"{refusal} {INSIST_HINT}") from refusal
 
     with_options.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
     with_options.__annotations__ = {p.name: p.annotation for p in (*own, *shared.values())}

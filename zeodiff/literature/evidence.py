@@ -9,7 +9,6 @@ import pandas as pd
 from zeodiff.cautions import Caution, warning
 from zeodiff.chemistry.gel import COMPONENTS
 from zeodiff.chemistry.target import Target
-from zeodiff.literature.published import Literature
 from zeodiff.literature.shared_features import count_of, shared_features
 
 NO_LITERATURE = "No precedents, as ZeoSyn is not on this machine."
@@ -72,16 +71,4 @@ def literature_cautions(
             f"{feature.words}{f' ({feature.examples})' * bool(feature.examples)}."
         )
         for feature in shared_features(comparable, held)
-    ]
-
-
-def usual_products(literature: Literature, code: str | None, osda: str) -> list[Caution]:
-    """For an OSDA that has never given the target, what it has given."""
-    routes = literature.routes[literature.routes["osda"] == osda]
-    if not osda or routes.empty or (routes["framework"] == code).any():
-        return []
-    papers = routes.groupby("framework")["paper"].nunique().nlargest(4)
-    listed = ", ".join(f"{product} ({count or 'unpublished'})" for product, count in papers.items())
-    return [
-        warning(f"In {literature.name} this OSDA gives other frameworks only. By papers: {listed}.")
     ]

@@ -1,25 +1,24 @@
 """From the top of a ranking to a plan for each candidate."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
-from tempfile import TemporaryDirectory
+from warnings import warn
 
 import pandas as pd
 from ase import Atoms
 
-from zeodiff.cautions import gravest_first, warning
+from zeodiff.cautions import gravest_first
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.structure.bare import bare_framework
 from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.chemistry.target import Target
 from zeodiff.errors import InputError
-from zeodiff.models.gel_generator import provenance_of
 from zeodiff.planning.contents import Plan
-from zeodiff.planning.osda_options import likeliest_osdas, osda_options
+from zeodiff.planning.misfits import without_misfits
+from zeodiff.planning.osda_choice import best_osda
 from zeodiff.planning.planner import Planner
-from zeodiff.planning.selection.element_checks import has_odd_rings
 from zeodiff.tables import numbers, read_table, texts
 
 MAX_CANDIDATES = 200
@@ -112,39 +111,26 @@ def _structures(candidates: list[Candidate]) -> Iterator[Atoms]:
         yield bare_framework(atoms)
 
 
-def _with_borrowed_osda(planner: Planner, target: Target) -> Plan:
-    constraints = planner.wishes.constraints()
-    if has_odd_rings(target) and "P" not in constraints.present:  # so no phosphate's OSDA
-        constraints = replace(constraints, absent={*constraints.absent, "P"})
-    options = osda_options(target, constraints, planner.literature, provenance_of(planner.model))
-    if not (likeliest := likeliest_osdas(options)):
-        raise InputError(f"no published OSDA fits {target.title}; name one")
-    best, *others = likeliest[:4]
-    plan = planner.plan(target, best.to_type)
-    if best.framework == target.framework.code:
-        return plan
-    caution = (
-        f"The OSDA is borrowed from {best.framework}, a similar framework. Whether it fits this "
-        "one was not computed, and it may well give its usual product."
-    )
-    if others:
-        listed = "; ".join(f"{option.to_type} ({option.framework})" for option in others)
-        caution += f" Others to try: {listed}."
-    return replace(plan, cautions=gravest_first([warning(caution), *plan.cautions]))
+def _with_best_osda(planner: Planner, target: Target) -> Plan:
+    osda, remark = best_osda(target, planner.wishes)
+    plan = planner.plan(target, osda)
+    return replace(plan, cautions=gravest_first([remark, *plan.cautions]))
 
 
 def plan_candidates(
-    planner: Planner, candidates: list[Candidate], osda: str | None = None
+    planner: Planner,
+    candidates: list[Candidate],
+    osda: str | None = None,
+    report: Callable[[str], object] = warn,
 ) -> list[Plan]:
-    """Without an `osda`, each candidate borrows one from the known frameworks nearest to it."""
-    plans = []
-    with TemporaryDirectory() as folder:
-        for number, atoms in enumerate(_structures(candidates)):
-            candidate, path = candidates[number], Path(folder) / f"{number}.extxyz"
-            atoms.write(path)
-            framework = replace(load_framework(path), name=candidate.id)
-            target = Target(candidate.id, framework, remark=candidate.remark)
-            plans.append(
-                _with_borrowed_osda(planner, target) if osda is None else planner.plan(target, osda)
-            )
-    return plans
+    """Without an `osda`, each candidate takes the first of its own ranking of OSDAs.
+
+    With one, the candidates that it cannot fit are left out, and `report` is told why.
+    """
+    targets = [
+        Target(found.id, replace(load_framework(atoms), name=found.id), remark=found.remark)
+        for found, atoms in zip(candidates, _structures(candidates), strict=True)
+    ]
+    if osda is None:
+        return [_with_best_osda(planner, target) for target in targets]
+    return planner.plan_all(without_misfits(planner, [(t, osda) for t in targets], report))

@@ -78,6 +78,7 @@ class Plan:
     published: pd.DataFrame | None  # the routes to compare with; None without the literature
     published_share: str  # what they have in common with the query: see `comparable_routes`
     literature_name: str
+    about_osda: tuple[Caution, ...] = ()  # those of `cautions` to read before any recipe
 
     @property
     def osda_label(self) -> str:

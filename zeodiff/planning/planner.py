@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 from tqdm import tqdm
@@ -10,7 +11,7 @@ from zeodiff.cautions import gravest_first
 from zeodiff.chemistry.names import resolve_osda
 from zeodiff.chemistry.target import Target
 from zeodiff.errors import InputError, naming
-from zeodiff.literature.evidence import literature_cautions, training_of, usual_products
+from zeodiff.literature.evidence import literature_cautions, training_of
 from zeodiff.literature.practice import practice_of
 from zeodiff.literature.precedents import comparable_routes
 from zeodiff.literature.published import Literature
@@ -19,6 +20,7 @@ from zeodiff.models.constrained_draws import draw_constrained
 from zeodiff.models.constraints import Constraints
 from zeodiff.models.gel_generator import GelGenerator, provenance_of
 from zeodiff.planning.contents import Plan
+from zeodiff.planning.osda_choice import osda_cautions, refuse_misfit
 from zeodiff.planning.recipes import recipes_of
 from zeodiff.planning.selection import Brief, Selection, select, select_all
 from zeodiff.planning.weigh_out import Bench
@@ -39,6 +41,7 @@ class Planner:
     wishes: Wishes
     n: int = 10
     seed: int = 0
+    insist: bool = False  # give recipes even for an OSDA that cannot fit
 
     def __post_init__(self) -> None:
         if not 1 <= self.n <= MAX_RECIPES:
@@ -61,7 +64,17 @@ class Planner:
 
         return select(draw, brief, self.n)
 
+    @cached_property
+    def _pairs_at_hand(self) -> set[tuple[str | None, str]]:
+        routes = self.literature.routes[["framework", "osda"]].to_numpy() if self.literature else ()
+        return set(map(tuple, [*provenance_of(self.model).get("systems", ()), *routes]))
+
+    def check_fit(self, target: Target, osda: str) -> None:
+        if not self.insist:
+            refuse_misfit(target, self.brief(target, osda).osda, self.wishes, self._pairs_at_hand)
+
     def plan(self, target: Target, osda: str) -> Plan:
+        self.check_fit(target, osda)
         brief = self.brief(target, osda)
         return self.assemble(brief, self.select(brief))
 
@@ -88,14 +101,14 @@ class Planner:
         """Selected gels with their weigh-outs and their evidence."""
         target, key, code = brief.target, brief.osda, brief.target.framework.code
         recipes = recipes_of(selection, brief, self.literature)
-        cautions, published, shared = list(selection.cautions), None, ""
+        about_osda = osda_cautions(target, key, brief.wishes, self._pairs_at_hand)
+        cautions, published, shared = [*about_osda, *selection.cautions], None, ""
         if self.literature:
             kinds = {recipe.family for recipe in recipes}
             published, shared = comparable_routes(
                 self.literature, kinds, code, key, target.neighbours
             )
             cautions += literature_cautions(target, selection.choice.gels, published, shared)
-            cautions += usual_products(self.literature, code, key)
         return Plan(
             target=target,
             typed_osda=brief.names.get("SDA", ""),
@@ -108,4 +121,5 @@ class Planner:
             published=published,
             published_share=shared,
             literature_name=self.literature.name if self.literature else "",
+            about_osda=tuple(about_osda),
         )

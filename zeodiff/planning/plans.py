@@ -20,6 +20,7 @@ def suggest(
     model: GeneratorLike = None,
     seed: int = 0,
     literature: str | Path | None = None,
+    insist: bool = False,
 ) -> Plan:
     """A few recipes to run, each with masses to weigh, cautions and precedents.
 
@@ -42,6 +43,9 @@ def suggest(
     literature
         A table of routes in ZeoSyn's columns to take precedents from. The default is ZeoSyn, if
         it is on this machine.
+    insist
+        Give recipes even for an OSDA that cannot fit. Otherwise, unless the pair is published,
+        an `InputError` gives the reason and better OSDAs.
 
     Examples
     --------
@@ -52,5 +56,7 @@ def suggest(
     13.8
     """
     found, published = find_target(target), load_literature(literature)
-    planner = Planner(as_generator(model), published, bench or Bench(), wishes or Wishes(), n, seed)
+    planner = Planner(
+        as_generator(model), published, bench or Bench(), wishes or Wishes(), n, seed, insist
+    )
     return planner.plan(found, osda)

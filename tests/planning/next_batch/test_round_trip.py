@@ -8,7 +8,6 @@ import pytest
 from zeodiff import InputError, Wishes, read_syntheses, suggest
 from zeodiff.chemistry.gel import GEL_COLUMNS
 from zeodiff.data.routes import read_routes
-from zeodiff.literature.evidence import usual_products
 from zeodiff.literature.precedents import find_precedents
 from zeodiff.literature.published import Literature
 from zeodiff.reports.plans import write_plans
@@ -108,4 +107,3 @@ def test_a_labs_rows_are_no_papers():
     found = find_precedents(literature, routes[list(GEL_COLUMNS)].iloc[0], "CHA", osda, ())
     assert sorted(route.doi for route in found.nearest) == ["", "10.1/a"]
     assert found.other_phases == {"MFI": 1, "MOR": 0}
-    assert "MFI (1), MOR (unpublished)" in usual_products(literature, "CHA", osda)[0].text

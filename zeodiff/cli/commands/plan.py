@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from zeodiff.cli.plan_options import DOWNLOAD_HINT, PlanOptions, with_plan_options
+from zeodiff.cli.plan_options import DOWNLOAD_HINT, PlanOptions, report_misfit, with_plan_options
 
 
 @with_plan_options
@@ -20,7 +20,7 @@ def command(
     ] = False,
     osda: Annotated[
         str | None,
-        Option(help="One OSDA for all.  [default: each borrows one from similar frameworks]"),
+        Option(help="One OSDA for all.  [default: the first of each one's ranking]"),
     ] = None,
     n: Annotated[int, Option("-n", help="Recipes for each candidate.")] = 4,
 ) -> None:
@@ -37,7 +37,7 @@ def command(
     options.out = options.out or [Path("plans.html")]
     candidates = top_candidates(ranking, top, include_known, shortlist)
     planner = options.planner(n, [ranking, *(candidate.source for candidate in candidates)])
-    plans = plan_candidates(planner, candidates, osda)
+    plans = plan_candidates(planner, candidates, osda, report_misfit)
     for plan in plans:
         print_leading_recipe(plan, Console(highlight=False))
     if planner.literature is None:

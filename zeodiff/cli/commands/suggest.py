@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from zeodiff.cli.plan_options import DOWNLOAD_HINT, PlanOptions, with_plan_options
+from zeodiff.cli.plan_options import DOWNLOAD_HINT, PlanOptions, report_misfit, with_plan_options
 from zeodiff.errors import InputError
 
 
@@ -16,7 +16,7 @@ def command(
     ] = None,
     osda: Annotated[
         str | None,
-        Option(help="A name (TMAda, TPABr), a SMILES, or 'none'. Leave it out to list some."),
+        Option(help="A name (TMAda, TPABr), a SMILES, or 'none'. Leave it out to rank some."),
     ] = None,
     queries: Annotated[
         Path | None, Option(help="A table with columns framework and osda, in place of a target.")
@@ -46,24 +46,22 @@ def command(
     asked = read_targets(queries) if queries else [(find_target(str(target)), osda or "")]
     first, out, console = asked[0][0], options.out, Console(highlight=False)
     resolve_osda(osda or "")
-    constraints = options.wishes.constraints(first.material)
-    planner = options.planner(n, [queries, *(found.framework.path for found, _ in asked)])
-
-    from zeodiff.models.gel_generator import provenance_of
-    from zeodiff.planning.osda_options import osda_options
-    from zeodiff.reports.plans.terminal import print_leading_recipe, print_osda_options, print_plan
-
+    options.wishes.constraints(first.material)
     if target is not None and not (osda or "").strip():
-        used = osda_options(first, constraints, planner.literature, provenance_of(planner.model))
-        print_osda_options(first, used, planner.literature is not None, console)
+        from zeodiff.planning.osda_choice import osdas_for
+        from zeodiff.reports.osdas.terminal import print_ranking
+
+        print_ranking(osdas_for(first, options.wishes, n), console)
         print("Choose one with --osda, by name or SMILES; --osda none means a gel without one.")
-        if planner.literature is None:
-            print(DOWNLOAD_HINT)
         if out:
             raise InputError(f"{out[0]} was not written: a plan needs --osda")
         return
+    planner = options.planner(n, [queries, *(found.framework.path for found, _ in asked)])
 
-    plans = planner.plan_all(asked)
+    from zeodiff.planning.misfits import without_misfits
+    from zeodiff.reports.plans.terminal import print_leading_recipe, print_plan
+
+    plans = planner.plan_all(without_misfits(planner, asked, report_misfit))
     for path in out or ():
         write_plans(plans, path)
     for plan in plans:

@@ -1,6 +1,6 @@
-"""Plans, and lists of OSDAs, in the terminal. Users' text goes in as Text, never as markup."""
+"""Plans in the terminal. Users' text goes in as Text, never as markup."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 from rich import box
 from rich.console import Console
@@ -8,16 +8,12 @@ from rich.table import Table
 from rich.text import Text
 
 from zeodiff.chemistry.oxides import number_text
-from zeodiff.chemistry.target import Target
-from zeodiff.literature.evidence import NO_LITERATURE
 from zeodiff.planning.contents import Plan, Recipe
-from zeodiff.planning.osda_options import OsdaOption
 from zeodiff.planning.procedure.product_check import check_text
 from zeodiff.reports.plans import wording
 from zeodiff.reports.weigh_out_text import SEVERITY_STYLES, print_bullets, print_weigh_out
 
 _WINDOW_FORMS = {"temperature_C": "{} °C", "time_h": "{} h"}
-_OWN_OSDAS, _NEIGHBOUR_OSDAS = 12, 3
 
 
 def wrapped(terms: list[str], separator: str, width: int) -> str:
@@ -105,13 +101,14 @@ def print_plan(plan: Plan, console: Console, details: Collection[int] = (1,)) ->
         console.print(Text(f"{plan.osda_name}, {plan.osda}", "dim"))
     if requirements := wording.requirements(plan):
         console.print(Text(f"Asked for: {'; '.join(requirements)}"))
+    print_bullets(console, plan.about_osda)
     console.print()
     console.print(_recipes_table(plan, console.width))
     console.print(Text(f"\n{wording.WINDOWS_NOTE}\n", "dim"))
 
     evidence = [wording.training_text(plan), plan.training.accuracy, *wording.plan_notes(plan)]
     print_bullets(console, evidence)
-    print_bullets(console, plan.listed_cautions())
+    print_bullets(console, [c for c in plan.listed_cautions() if c not in plan.about_osda])
     for recipe in plan.recipes:
         if recipe.number in details:
             print_recipe(plan, recipe, console)
@@ -125,34 +122,3 @@ def print_leading_recipe(plan: Plan, console: Console) -> None:
     remarks = [plan.target.remark] if plan.target.remark else []
     print_bullets(console, [*remarks, *plan.cautions_for(first)])
     console.print()
-
-
-def print_osda_options(
-    target: Target, options: Mapping[str, list[OsdaOption]], published: bool, console: Console
-) -> None:
-    heading = f"OSDAs published for {target.title} and the nearest frameworks"
-    if not published:
-        own = target.framework.code or target.title
-        heading = f"OSDAs in the training data for {own} and its neighbours, in any composition"
-    console.print(Text(heading, "bold"))
-    if target.framework.code not in options:
-        console.print(Text(f"There are none for {target.title} itself."))
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    table.add_column("framework", no_wrap=True)
-    table.add_column("OSDA", overflow="fold")
-    if published:
-        table.add_column("papers", justify="right")
-        table.add_column("gels", overflow="fold")
-    for code, listed in options.items():
-        limit = _OWN_OSDAS if code == target.framework.code else _NEIGHBOUR_OSDAS
-        for place, option in enumerate(listed[:limit]):
-            name = Text(option.to_type, "bold")
-            if option.name not in ("", option.to_type):
-                name.append(f"\n{option.name}", "not bold dim")
-            counts = [str(option.papers), ", ".join(option.families)] if published else []
-            table.add_row("" if place else code, name, *counts)
-        if len(listed) > limit:
-            table.add_row("", Text(f"and {len(listed) - limit} more", "dim"))
-    console.print(table)
-    if not published:
-        console.print(Text(NO_LITERATURE))
