@@ -53,7 +53,7 @@ def assert_is_the_gel(table):
         ('TEOS (g),mg of NaOH,"SDA (20 wt%, g)",H2O dist. (g)', "10.4,200,4.06,24.97"),
         ("TEOS (g),NaOH (g),TPAOH (g),SDA conc. (wt%),H2O (g)", "10.4,0.2,2.03,40,27"),
         ("TEOS (g),NaOH (g),TPAOH (g),conc.,H2O (g),yield (%)", "10.4,0.2,2.03,0.4,27,85"),
-        ("TEOS (g),NaOH (g),TPAOH (g),H2O (g),%,NaOH conc note", "10.4,0.2,2.03,27,,50"),
+        ("TEOS (g),NaOH (g),TPAOH (g),H2O (g),H2O wt%,NaOH conc note", "10.4,0.2,2.03,27,71,50"),
     ],
 )
 def test_masses_are_converted_with_their_assays_and_water(read, header, row):

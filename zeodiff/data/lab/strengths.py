@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 
 from zeodiff.chemistry.reagents.reagent import Reagent
+from zeodiff.data.lab.bottles import is_water
 from zeodiff.data.lab.columns import LabColumns
 from zeodiff.data.lab.headings import ANALYSIS
 from zeodiff.data.lab.labels import parse_term
@@ -42,6 +43,8 @@ class NotedStrengths:
 
     def check(self, row: int, column: str, reagent: Reagent, osdas: Mapping[str, str]) -> None:
         """Refuse a row whose note on the mass in `column` is not the strength that was used."""
+        if is_water(self._labels[column]):  # its percentage can only be a share of the gel
+            return
         for name, values in self._values.items():
             noted = values[row]
             if noted > 0 and self._is_about(name, column, reagent, osdas):
