@@ -97,7 +97,7 @@ def _angle_terms(degrees: float) -> tuple[float, float, float]:
 
 def _torsions(mol: Chem.Mol) -> list[_Torsion]:
     """A bond's barrier is shared among the torsions about it."""
-    terms = []
+    terms: list[_Torsion] = []
     for bond in mol.GetBonds():
         j, k = bond.GetBeginAtom(), bond.GetEndAtom()
         before = [atom for atom in j.GetNeighbors() if atom.GetIdx() != k.GetIdx()]
