@@ -20,7 +20,7 @@ def made_up_results(n: int) -> pd.DataFrame:
     ranges = {"Si/Al": (5, 100), "Na/Si": (0.05, 0.8), "SDA/Si": (0.03, 0.4), "H2O/Si": (10, 60)}
     ranges |= {"temperature_C": (130, 180), "time_h": (24, 240)}
     table = pd.DataFrame(
-        {name: np.exp(rng.uniform(*np.log(ends), n)) for name, ends in ranges.items()}
+        {name: low * (high / low) ** rng.random(n) for name, (low, high) in ranges.items()}
     )
     osdas = rng.choice(["TMAda", "TEAOH", "TPAOH"], n, p=[0.8, 0.1, 0.1])
     return table.round(3).assign(osda=osdas, product=rng.choice(_PRODUCTS, n))

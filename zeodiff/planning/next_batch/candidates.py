@@ -59,7 +59,7 @@ def read_candidates(
         cautions.append(
             note(f"What was asked for rules out {dropped:,} of the {len(table):,} candidates.")
         )
-    briefs, parts = [], []
+    briefs, parts = list[Brief](), list[pd.DataFrame]()
     hits = notebook.runs[notebook.runs["is_hit"]]
     for (key, anion, second), gels in kept.groupby(["osda", "osda_anion", "osda2"], sort=False):
         is_as_typed = osda and osda.strip() and (not anion or counter_ion(osda) == anion)

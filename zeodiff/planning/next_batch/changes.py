@@ -51,7 +51,7 @@ def changes(gel: pd.Series, run: pd.Series) -> list[Change]:
     # More of one T atom is less of the main one, which goes without saying.
     basis = "Al" if is_phosphate(gel) and is_phosphate(run) else "Si"
     scale = run[basis] / gel[basis] if gel[basis] > 0 and run[basis] > 0 else 1.0
-    found = []
+    found: list[Change] = []
     for name, label in _AMOUNTS.items():
         new, old = gel[name] * (scale if name in FRAMEWORK_FORMERS else 1), run[name]
         explained = any(change.name in (*ALKALIS, "SDA", "F", "P") for change in found)

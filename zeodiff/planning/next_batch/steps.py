@@ -60,7 +60,7 @@ def steps_from(runs: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         pairs = [(a, b) for a, b in combinations(singles, 2) if a[0] != b[0]]
         rows += [(start + step, parent, 1, False) for _, step in singles]
         # Every change of both time and temperature, and a sample of the other pairs.
-        is_other = [a[0] not in CONDITIONS for a, _ in pairs]
+        is_other = np.array([a[0] not in CONDITIONS for a, _ in pairs])
         chosen = [pairs[i] for i in np.lexsort([rng.random(len(pairs)), is_other])[:_DOUBLE_STEPS]]
         rows += [(start + a[1] + b[1], parent, 2, False) for a, b in chosen]
         longer = start * np.where(np.array(GEL_COLUMNS) == "time_h", 2, 1)
