@@ -95,7 +95,7 @@ def test_the_product_is_checked_against_its_parent_its_rivals_and_its_own_dense_
         return {phase.name: phase.role for phase in plan.product_check(plan.recipes[0])}
 
     bench = Bench().following(practice_of("AEI", "CC1CC(C)C[N+](C)(C)C1"))
-    rivals = {"GIS": 0.2, "FAU": 0.1, "MOR": 0.001}
+    rivals = {"GIS": 0.2, "FAU": 0.1}
     plan = plan_of("AEI", "DMDMP", SSZ_13, bench, rivals=rivals, denser_phase="ANA")
     frameworks = {"AEI": "target", "FAU": "parent", "ANA": "rival", "GIS": "rival"}
     assert roles(plan) == frameworks | dict.fromkeys(

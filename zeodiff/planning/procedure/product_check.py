@@ -27,7 +27,7 @@ POWDER_NOTE = (
     "first peaks. An intergrowth broadens some peaks, and a layered precursor shows its framework "
     "only once calcined. A broad hump at 20–30° is amorphous gel."
 )
-_RIVALS, _LEAST_CHANCE = 3, 0.01
+_RIVALS = 3
 _TARGET_PEAKS, _RIVAL_PEAKS, _DENSE_PEAKS = 5, 2, 1
 
 
@@ -80,7 +80,7 @@ def _rivals(recipes: Sequence["Recipe"]) -> list[str]:
     """By the model of products, and then as similar published gels gave them."""
     chances: Counter[str] = Counter()
     for recipe in recipes:
-        chances.update({code: p for code, p in recipe.rivals.items() if p >= _LEAST_CHANCE})
+        chances.update(recipe.rivals)
     published = (code for r in recipes if r.precedents for code in r.precedents.other_phases)
     return [*dict(chances.most_common()), *published]
 
