@@ -57,6 +57,12 @@ def test_a_filled_workbook_gives_products_handling_and_net_hydroxide(plan, tmp_p
         write_plans([plan], path)
 
 
+def test_the_case_of_a_plans_headings_does_not_matter(plan):
+    table = recipes_table([plan]).assign(product="CHA")
+    typed, upper = (read_syntheses(t).table for t in (table, table.rename(columns=str.upper)))
+    pd.testing.assert_frame_equal(typed, upper)
+
+
 def test_a_plan_without_its_product_column_is_no_list_of_successes(plan):
     with pytest.raises(InputError, match="no column for the product"):
         read_syntheses(recipes_table([plan]).drop(columns="product"))

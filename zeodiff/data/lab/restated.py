@@ -15,6 +15,7 @@ from zeodiff.data.lab.headings import AIMS
 from zeodiff.data.lab.labels import Term
 from zeodiff.errors import InputError
 from zeodiff.tables import numbers
+from zeodiff.tables.cells import fold_name
 from zeodiff.tables.filled_plans import is_plan
 
 # A formula has three figures.
@@ -29,15 +30,19 @@ def take_as_plan(columns: LabColumns) -> bool:
     if (name := columns.texts.get("product")) and columns.headings[name].word in AIMS:
         del columns.texts["product"]
     # A plan's OH/T is the model's bookkeeping.
-    columns.amounts.pop("OH/T", None)
+    columns.amounts.pop(_named(columns, "OH/T"), None)
     return True
+
+
+def _named(columns: LabColumns, heading: str) -> str:
+    return next((name for name in columns.headings if fold_name(name) == fold_name(heading)), "")
 
 
 def planned_hydroxide(columns: LabColumns, gels: pd.DataFrame) -> pd.Series:
     """The net hydroxide that a plan's reagents gave, unless its formula or ratios were replaced."""
-    if _NET_OH not in columns.table:
+    if not (name := _named(columns, _NET_OH)):
         return gels["OH"]
-    stated = numbers(columns.table, _NET_OH, {}, list(gels.index), {}).reindex(gels.index)
+    stated = numbers(columns.table, name, {}, list(gels.index), {}).reindex(gels.index)
     is_as_planned = columns.table.loc[gels.index, columns.gel_names].notna().all(axis=1)
     return stated.where(is_as_planned).clip(lower=0).fillna(gels["OH"])
 
