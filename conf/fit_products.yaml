@@ -12,6 +12,7 @@ without_papers: [] # tables with a column `doi`; nothing is learned from those p
 out: runs/products
 
 fit:
+  docking: true # whether the networks weigh docking energies
   members: 4 # networks; each leaves out a share of the papers, on which they are calibrated
   steps: 400 # for each network; beyond 6,000 gels, they grow as the square root of the number
   hidden: 96

@@ -54,6 +54,9 @@ def cross_validate(
         rest = corpus.without(test["paper"])
         model = fit_product_model(rest, settings)
         found["zeodiff"].append(chances := model.probabilities(test))
+        if model.uses_docking:
+            borrowed = model.probabilities(test, dock=False)
+            found.setdefault("zeodiff, new OSDAs undocked", []).append(borrowed)
         for name, baseline in (("the OSDA alone", osda_alone), ("a forest", plain_forest)):
             guessed = baseline(rest.syntheses, test)
             found[name].append(guessed.reindex(columns=chances.columns, fill_value=0.0) + 1e-12)
@@ -88,12 +91,13 @@ def main(
     folds: Annotated[int, typer.Option(min=2)] = 5,
     seed: Annotated[int, typer.Option(min=0, help="Another seed splits the papers anew.")] = 0,
     figure: Annotated[Path | None, typer.Option(help="Where to draw the calibration.")] = None,
+    docking: bool = True,
 ) -> None:
     if figure:
         check_output(figure, tables or ())
     corpus = read_corpus(tables or training_tables())
     print(corpus.report())
-    found, gels = cross_validate(corpus, folds, seed)
+    found, gels = cross_validate(corpus, folds, seed, FitSettings(docking=docking))
     print(f"\nAll gels\n{scores_text(found, gels)}")
     if len(new := gels[gels["is_new_osda"]]):
         print(f"\nThe {len(new):,} gels whose OSDA was not in training\n{scores_text(found, new)}")

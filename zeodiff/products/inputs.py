@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from zeodiff.products.binding import Hosts
 from zeodiff.products.features import gel_features, osda_features
 from zeodiff.products.record import Record, chemistry_of
 
@@ -36,9 +37,9 @@ class Inputs:
 
     gel: pd.DataFrame  # gels × features
     osda: np.ndarray  # gels × features
-    depth: np.ndarray  # gels × N_DEPTHS
+    depth: np.ndarray  # gels × measures of how much the record knows of the OSDA
     group: np.ndarray  # gels
-    evidence: np.ndarray  # groups × N_PAIR_FEATURES × frameworks
+    evidence: np.ndarray  # groups × kinds (the record's, then docking's) × frameworks
 
     @property
     def columns(self) -> np.ndarray:
@@ -48,7 +49,7 @@ class Inputs:
 def inputs_of(
     gels: pd.DataFrame,
     record: Record,
-    n_frameworks: int,
+    hosts: Hosts,
     counted_for: Callable[[str], np.ndarray] | None = None,
 ) -> Inputs:
     """For a table from `with_osdas`. `counted_for` gives the record's entries that a paper sees."""
@@ -56,8 +57,10 @@ def inputs_of(
     keys = pd.MultiIndex.from_arrays([gels["osda"], gels["osda2"], chemistry_of(gels), papers])
     group, groups = keys.factorize()
     likeness, found = cache(record.likeness), []
+    binding = cache(lambda osda: hosts.binding(osda, record.keys, likeness(osda).sum(axis=0)))
     for osda, osda2, chemistry, paper in groups:
         counted = counted_for(paper) if counted_for else 1.0
-        found.append(record.evidence(osda, osda2, chemistry, n_frameworks, likeness(osda), counted))
+        votes, depth = record.evidence(osda, osda2, chemistry, len(hosts), likeness(osda), counted)
+        found.append((np.vstack([votes, binding(osda)], dtype=np.float32), depth))
     evidence, depths = map(np.array, zip(*found, strict=True))
     return Inputs(gel_features(gels), osda_features(gels), depths[group], group, evidence)

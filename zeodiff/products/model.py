@@ -13,6 +13,7 @@ from zeodiff.chemistry.framework import Framework
 from zeodiff.chemistry.gel import per_t_atom
 from zeodiff.chemistry.target import TargetLike, find_target
 from zeodiff.errors import InputError
+from zeodiff.products.binding import Hosts
 from zeodiff.products.competition import Competition
 from zeodiff.products.failure import FAILURE_KINDS, Critic, Habits, failure_chances
 from zeodiff.products.familiarity import Experience
@@ -43,6 +44,7 @@ class ProductModel:
     habits: Habits
     failure_effects: np.ndarray
     experience: Experience
+    uses_docking: bool = False
     provenance: dict[str, Any] = field(default_factory=dict)
 
     def __repr__(self) -> str:
@@ -56,16 +58,24 @@ class ProductModel:
         return f"{framework.name} (new)" if is_taken else framework.name
 
     def probabilities(
-        self, gels: pd.DataFrame, osda: str | None = None, extra: Iterable[Framework] = ()
+        self,
+        gels: pd.DataFrame,
+        osda: str | None = None,
+        extra: Iterable[Framework] = (),
+        dock: bool | None = None,
     ) -> pd.DataFrame:
-        """A row for each gel that sums to 1: each code, each new `extra`, then FAILURE_KINDS."""
+        """A row for each gel that sums to 1: each code, each new `extra`, then FAILURE_KINDS.
+
+        `dock` is as for `Hosts`: True docks a new molecule in every framework, which is slow.
+        """
         new = {name: f for f in extra if (name := self.column_of(f)) not in self.codes}
         columns = [*self.codes, *new, *FAILURE_KINDS]
         gels, descriptors = with_osdas(gels, osda), framework_features(list(new.values()))
+        hosts = Hosts(self.codes, self.uses_docking, list(new.values()), dock)
         chances = np.empty((len(gels), len(columns)))
         for start in range(0, len(gels), _GELS_AT_ONCE):
             rows = slice(start, start + _GELS_AT_ONCE)
-            inputs = inputs_of(gels.iloc[rows], self.record, len(self.codes) + len(new))
+            inputs = inputs_of(gels.iloc[rows], self.record, hosts)
             terms = self.habits.terms(inputs.gel, inputs.osda, self.critic(inputs.gel, inputs.osda))
             fails = failure_chances(terms, self.failure_effects)
             works = 1 - fails.sum(axis=1, keepdims=True)

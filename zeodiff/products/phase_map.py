@@ -1,13 +1,11 @@
 """What a gel is predicted to give as two of its parameters change."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from zeodiff.chemistry.framework import Framework
 from zeodiff.chemistry.gel import ALKALIS, CONDITIONS, GEL_COLUMNS
 from zeodiff.chemistry.gel_distance import gel_distances
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, is_phosphate
@@ -66,7 +64,7 @@ def phase_map(
     x: str | None = None,
     y: str | None = None,
     beside: pd.DataFrame | None = None,
-    extra: Iterable[Framework] = (),
+    **options: Any,
 ) -> PhaseMap:
     """Map the predicted product over two parameters of a gel.
 
@@ -83,19 +81,19 @@ def phase_map(
         wanted: `Si/Al=5:100`. One that is None is the parameter that changes the product most.
     beside
         Gels that the axes should reach, if they have the same OSDA.
-    extra
-        Frameworks without a code, to be among the outcomes.
+    options
+        For `probabilities`, such as the `extra` frameworks that have no code.
     """
     row = pd.DataFrame([{name: gel[name] for name in GEL_COLUMNS}], dtype=float)
     labels = {name: gel[name] for name in ("osda", "osda2", "is_net_oh") if name in gel}
-    centre, extra = settled(with_osdas(row.assign(**labels), osda)), list(extra)
+    centre = settled(with_osdas(row.assign(**labels), osda))
     osda = centre["osda"].iloc[0]
     if beside is not None:
         beside = with_osdas(beside, None if "osda" in beside else osda)
         beside = beside[beside["osda"] == osda]
 
     def chances_of(gels: pd.DataFrame) -> pd.DataFrame:
-        return model.probabilities(gels, osda, extra) if extra else model.probabilities(gels, osda)
+        return model.probabilities(gels, osda, **options)
 
     given = [read_axis(typed, centre, beside) if typed else None for typed in (x, y)]
     spare = [] if all(given) else _by_effect(chances_of, centre, beside)

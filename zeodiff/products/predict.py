@@ -32,6 +32,7 @@ def predict(
     shelf: str | Path | Sequence[Reagent] | None = None,
     literature: str | Path | None = None,
     model: ProductModelLike = None,
+    dock: bool = False,
 ) -> Prediction:
     """The chance that each gel gives each framework, or fails.
 
@@ -55,6 +56,9 @@ def predict(
         A table of published syntheses, for the data folder's.
     model
         A model of products or its file, for the shipped one.
+    dock
+        Whether to dock a molecule that the shipped energies lack in every framework, which is
+        slow the first time. Otherwise it borrows the energies of similar molecules.
 
     Examples
     --------
@@ -86,13 +90,14 @@ def predict(
     table = with_osdas(read.table.assign(**given).set_index("number").rename_axis("row"))
     return Prediction(
         gels=table,
-        chances=fitted.probabilities(table, extra=frameworks),
+        chances=fitted.probabilities(table, extra=frameworks, dock=dock or None),
         familiarity=fitted.familiarity(table),
         left_out=read.left_out.set_index("number")["why"],
         own=pd.concat(finished).query("is_own and outcome != 'pending'"),
         targets=frameworks,
         model=fitted,
         literature=literature,
+        dock=dock or None,
     )
 
 

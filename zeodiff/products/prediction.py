@@ -50,6 +50,7 @@ class Prediction:
     targets: tuple[Framework, ...]
     model: ProductModel
     literature: str | Path | None
+    dock: bool | None = None
 
     @property
     def target_phases(self) -> list[str]:
@@ -130,7 +131,8 @@ class Prediction:
         self, row: int | None = None, x: str | None = None, y: str | None = None
     ) -> PhaseMap:
         """Round one gel, over two parameters such as "Si/Al=5:100" and "temperature"."""
-        return phase_map(self.model, self.gel(row), None, x, y, self.own, self.targets)
+        options = {"extra": self.targets, "dock": self.dock}
+        return phase_map(self.model, self.gel(row), None, x, y, self.own, **options)
 
     def _shown(self) -> tuple[pd.DataFrame, list[object]]:
         if len(self.gels) == 1:

@@ -13,7 +13,6 @@ from zeodiff.products.features import molecule_features
 # An OSDA's record carries over poorly between these. The last is for reports that do not say.
 CHEMISTRIES = ("phosphate", "germanosilicate", "aluminosilicate", "other silicate", "unknown")
 _RELATED = ([0], [1, 2, 3], [1, 2, 3], [1, 2, 3])
-N_PAIR_FEATURES, N_DEPTHS = 11, 3
 
 
 def chemistry_of(gels: pd.DataFrame) -> np.ndarray:
@@ -76,7 +75,7 @@ class Record:
         likeness: np.ndarray,
         counted: np.ndarray | float = 1.0,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """What speaks for each framework (N_PAIR_FEATURES × frameworks), and how much is known.
+        """What speaks for each framework (kinds × frameworks), and how much is known.
 
         `counted` weighs the entries. Fitting uses it to hide a gel's own paper from it.
         """

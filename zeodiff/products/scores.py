@@ -40,7 +40,9 @@ def series_scores(chances: pd.DataFrame, gels: pd.DataFrame) -> pd.DataFrame:
     `series_auc` is the mean, over those outcomes, of the AUC for the gels that gave each.
     `failure_auc` is that for failure alone.
     """
-    chances = chances.assign(failed=chances[list(FAILURE_KINDS)].sum(axis=1))
+    chances = pd.concat(
+        [chances, chances[list(FAILURE_KINDS)].sum(axis=1).rename("failed")], axis=1
+    )
     gave, rows = gels["framework"].where(gels["outcome"] == "framework", "failed"), []
     for (paper, _), outcomes in gave.groupby([gels["paper"], gels["osda"]]):
         if len(outcomes) >= SERIES_GELS and outcomes.nunique() > 1:

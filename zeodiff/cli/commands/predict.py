@@ -45,6 +45,9 @@ def command(
         bool, Option("--download", help="Fetch ZeoSyn, once, for the nearest published gels.")
     ] = False,
     model: Annotated[Path | None, Option(help="A model file, for the shipped one.")] = None,
+    dock: Annotated[
+        bool, Option("--dock", help="Dock a new molecule in every framework. It is slow.")
+    ] = False,
     seed: Annotated[int, Option(help="Any seed gives the same prediction.")] = 0,
 ) -> None:
     """The chance that a gel gives each framework, or fails.
@@ -82,6 +85,7 @@ def command(
         shelf=shelf,
         literature=literature,
         model=model,
+        dock=dock,
     )
     for row in show:
         found.gel(row)

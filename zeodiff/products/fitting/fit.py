@@ -8,6 +8,7 @@ import pandas as pd
 from zeodiff.chemistry.codes import distinct_codes
 from zeodiff.data.routes import with_corrected_codes
 from zeodiff.errors import InputError
+from zeodiff.products.binding import Hosts
 from zeodiff.products.fitting.competition import fit_competition
 from zeodiff.products.fitting.corpus import (
     Corpus,
@@ -53,7 +54,8 @@ def fit_product_model(
     # A gel is shown the record of the other papers only, as a new gel will be.
     numbers, papers = pd.factorize(reports["paper"])
     number_of = {paper: number for number, paper in enumerate(papers)}
-    inputs = inputs_of(gels, record, len(codes), lambda paper: numbers != number_of.get(paper, -1))
+    hosts = Hosts(codes, settings.docking)
+    inputs = inputs_of(gels, record, hosts, lambda paper: numbers != number_of.get(paper, -1))
 
     critic, plausible = fit_critic(gels, inputs, made, settings, rng)
     habits = fit_habits(gels, inputs, made)
@@ -66,6 +68,7 @@ def fit_product_model(
         habits=habits,
         failure_effects=fit_failure_effects(gels, terms, settings.failure_prior_spread),
         experience=experience_of(gels, plausible, reports),
+        uses_docking=settings.docking,
         provenance={
             "gels": len(gels),
             "failures": len(gels) - len(made),

@@ -9,6 +9,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 class FitSettings:
     """conf/fit_products.yaml explains each."""
 
+    docking: bool = True
     members: PositiveInt = 4
     steps: PositiveInt = 400
     hidden: PositiveInt = 96
