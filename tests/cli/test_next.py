@@ -83,7 +83,9 @@ def test_a_week_goes_round_through_every_format(tmp_path):
     assert [recipe["reason"] for recipe in recipes] == sheet["reason"].tolist()
     assert "data:image/png" in page and "run &lt;b&gt;A1" in page and "<b>A1" not in page
 
-    filled = pd.read_excel(second, engine="openpyxl").assign(product=["SSZ-13 + MOR", "amorphous", ""])
+    filled = pd.read_excel(second, engine="openpyxl").assign(
+        product=["SSZ-13 + MOR", "amorphous", ""]
+    )
     filled.to_excel(second, index=False)
     assert "holds results" in run(first, "--target", "SSZ-13", "--out", second)
     batch = next_batch([first, second], "SSZ-13", n=2)

@@ -6,7 +6,7 @@
 import re
 import time
 from itertools import combinations_with_replacement, islice
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ def lammps_input(host: Host, guest: Guest, positions: np.ndarray) -> tuple[str, 
     symbols = {kind: dreiding.ELEMENTS[element] for kind, element in enumerate(elements, 3)}
     torsions = slice(molecule.rotor_torsions, None)
     # LAMMPS's harmonic terms have no factor of a half.
-    terms = {
+    terms: dict[str, tuple[np.ndarray, Any]] = {
         "bond": (molecule.bonds, [(k / 2, r0) for k, r0 in molecule.bond_terms]),
         "angle": (
             molecule.angles,
@@ -125,7 +125,10 @@ def main(every: Annotated[int, typer.Option(min=1, help="Take every so many pose
     poses = list(islice(published_poses(), 0, None, every))
     _, _, atoms, guest, positions = poses[0]
     relax_fully(guest, Host(atoms).field(guest.molecule), to_poses(positions))  # loads the kernels
-    rows = {f"{code} {name}": compare(Host(atoms), *rest) for name, code, atoms, *rest in poses}
+    rows = {
+        f"{code} {name}": compare(Host(atoms), guest, positions)
+        for name, code, atoms, guest, positions in poses
+    }
     table = pd.DataFrame(rows).T
     ours, theirs = table["zeodiff_ms"], table["lammps_ms"]
     gaps = table["zeodiff_kj_mol"] - table["lammps_kj_mol"]

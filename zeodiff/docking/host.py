@@ -94,7 +94,7 @@ class Host:
         places = (self.atoms.get_scaled_positions() * self._shape - 0.5).astype(np.float32)
         for symbol in ("Si", "O"):
             mine = places[self.atoms.symbols == symbol]
-            add_atoms(values, steps, mine, spans, tuple(np.float32(wall(element, symbol))))
+            add_atoms(values, steps, mine, spans, tuple(map(np.float32, wall(element, symbol))))
         grid = values[:, :, :nc] + np.float32(self.distant_energy(element))
         for spare in range(nc, nc + WIDTH):
             grid[:, :, spare % nc] += values[:, :, spare]

@@ -93,7 +93,9 @@ def _springs(bare: Atoms) -> tuple[Pairs, np.ndarray, np.ndarray, np.ndarray]:
     groups.append((near[np.array(is_unbonded, bool)], _UNBONDED_O_O))
     columns = zip(*(vars(group).values() for group, _ in groups), strict=True)
     terms = np.repeat([term for _, term in groups], [len(g.first) for g, _ in groups], axis=0)
-    return Pairs(*map(np.concatenate, columns)), *terms.T, terms[:, 0] == _UNBONDED_O_O[0]
+    lengths_a, stiffnesses = terms.T
+    is_repulsive = lengths_a == _UNBONDED_O_O[0]
+    return Pairs(*map(np.concatenate, columns)), lengths_a, stiffnesses, is_repulsive
 
 
 def _with_terminal_oxygen(bare: Atoms) -> Atoms:
@@ -114,6 +116,10 @@ def _unit(vector: np.ndarray) -> np.ndarray:
     return vector / max(np.linalg.norm(vector), 1e-9)
 
 
-if __name__ == "__main__":
+def main() -> None:
     paths = {code: load_framework(code).structure_path() for code in known_codes()}
     ship_geometries({code: relaxed_host(read_framework(path)) for code, path in paths.items()})
+
+
+if __name__ == "__main__":
+    main()

@@ -29,13 +29,21 @@ def published_osdas() -> list[str]:
 
 def rebuild(keys: list[str], workers: int | None = None) -> None:
     guests = filter(None, map(dockable_guest, keys))
-    ship_conformers({g.smiles: (g.numbers, stored_conformers(g.smiles, g.numbers)) for g in guests})
+    found = ((guest, stored_conformers(guest.smiles, guest.numbers)) for guest in guests)
+    ship_conformers({g.smiles: (g.numbers, shapes) for g, shapes in found if shapes is not None})
     codes = list(distinct_codes())
     values = np.empty((len(codes), len(keys), len(COLUMNS)))
     jobs = [(shipped_geometry(code), keys) for code in codes]
     with journal_for(TABLE_PATH, {"docking": VERSION, "keys": keys}) as journal:
-        options = {"journal": journal, "key": lambda job: job[0].info["name"], "unit": "frameworks"}
-        for done in run_jobs(quick_rows, jobs, workers=workers, progress=True, **options):
+        for done in run_jobs(
+            quick_rows,
+            jobs,
+            workers=workers,
+            journal=journal,
+            key=lambda job: job[0].info["name"],
+            progress=True,
+            unit="frameworks",
+        ):
             if done.error:
                 raise RuntimeError(f"{codes[done.position]}: {done.fault or done.error}")
             values[done.position] = done.result
