@@ -30,7 +30,7 @@ def main(gels: int = 10_000) -> None:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         random_gels(gels).to_csv(folder / "gels.csv", index=False)
-        cases = {
+        cases: dict[str, list] = {
             "one gel": [*one, "TMAdaOH"],
             "one gel with a new molecule": [*one, _NEW_MOLECULE],
             "one gel, with its page": [*one, "TMAdaOH", "--out", folder / "gel.html"],

@@ -51,6 +51,6 @@ class Competition:
         """Gels × frameworks: the model's codes, and then those with these raw descriptors."""
         new = self.framework_scale(new_frameworks.reshape(-1, self.frameworks.shape[1]))
         frameworks, columns = np.vstack([self.frameworks, new]), self.scale(inputs.columns)
-        logits = sum(network_logits(w, columns, frameworks, inputs) for w in self.networks)
+        each = [network_logits(weights, columns, frameworks, inputs) for weights in self.networks]
         votes = self.forest.votes(forest_columns(inputs), len(frameworks))
-        return softmax(pooled(logits / len(self.networks), votes, self.pooling), axis=1)
+        return softmax(pooled(np.mean(each, axis=0), votes, self.pooling), axis=1)

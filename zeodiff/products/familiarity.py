@@ -55,7 +55,7 @@ class Experience:
         )
         why = why.astype(object)
         for row in np.flatnonzero(is_outside.any(axis=1)):
-            columns = np.flatnonzero(is_outside[row])
+            columns = np.flatnonzero(is_outside[row]).tolist()
             why[row] = "; ".join(self._outside(chemistry[row], c, values[row, c]) for c in columns)
         is_unseen = markers(gels) & (self.failure_papers[chemistry] < LEAST_PAPERS)
         found = {

@@ -66,7 +66,7 @@ def predict(
     >>> found.table()["phase"][:2].tolist()
     ['CHA', 'failed']
     """
-    listed = targets if isinstance(targets, list | tuple) else [targets]
+    listed: Sequence = targets if isinstance(targets, list | tuple) else [targets]
     frameworks = tuple(find_target(target).framework for target in listed)
     if literature and not Path(literature).is_file():
         raise InputError(f"no file at {literature}")

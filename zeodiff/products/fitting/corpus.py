@@ -75,7 +75,8 @@ def read_corpus(paths: Iterable[str | Path]) -> Corpus:
 
     A paper that several tables of syntheses hold is taken from the one that has most of its rows.
     """
-    tables, pairs, sources = [], [], []
+    tables: list[pd.DataFrame] = []
+    pairs, sources = [], []
     for path in map(Path, paths):
         if _is_table_of_pairs(path):
             pairs.append(path)

@@ -16,7 +16,7 @@ _LEAST_PAPERS = 2
 def _curve(axes: Axes, bins: pd.DataFrame, label: str, colour: str) -> None:
     bins = bins[bins["papers"] >= _LEAST_PAPERS]
     error = np.sqrt(bins["happened"] * (1 - bins["happened"]) / bins["papers"])
-    style = {"color": colour, "marker": "o", "markersize": 4, "elinewidth": 0.8}
+    style: dict = {"color": colour, "marker": "o", "markersize": 4, "elinewidth": 0.8}
     axes.errorbar(bins["predicted"], bins["happened"], error, label=label, **style)
 
 

@@ -94,7 +94,7 @@ class _Marks:
         faces = [self.colours.get(phase, "white") for phase in phases]
         dots = self.axes.scatter(gels["x"], gels["y"], size**2, faces, marker=marker, clip_on=False)
         dots.set(edgecolor=INK, linewidth=0.7, zorder=3 + len(self.kinds) / 4)
-        dots.set_alpha(np.where(gels["offset"] <= NEAR_THE_PLANE, 1, 0.35))
+        dots.set_alpha(np.where(gels["offset"] <= NEAR_THE_PLANE, 1, 0.35).tolist())
         self.kinds.append(_key(label, marker, "white", size))
 
     def name(self, gels: pd.DataFrame, rise_pt: float) -> None:

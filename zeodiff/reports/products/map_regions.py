@@ -82,6 +82,6 @@ def _outline(axes: Axes, name: str, region: np.ndarray) -> None:
     if room.max() > 0.04:
         # Off the middle, where the gel itself is.
         room *= 0.5 + 0.5 * (np.hypot(*np.meshgrid(_ALONG - 0.5, _ALONG - 0.5)) > 0.22)
-        row, column = np.unravel_index(room.argmax(), room.shape)
+        row, column = divmod(int(room.argmax()), len(room))
         label = axes.text(_ALONG[column], _ALONG[row], name, ha="center", va="center", zorder=6)
         label.set(color=INK, size=11, weight="bold", path_effects=HALO, parse_math=False)
