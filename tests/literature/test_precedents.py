@@ -119,7 +119,7 @@ def test_training_is_reported_with_the_accuracy_of_its_case():
     scores = {"system": 0.81, "framework": 0.72}
     provenance = {
         "systems": [["CHA", TMADA], ["BEA", TEA]],
-        "accuracy": {k: {"best_of_10": v, "forest_best_of_10": 0.5} for k, v in scores.items()},
+        "accuracy": {k: {"near_10": v, "near_1": 0.2, "systems": 9} for k, v in scores.items()},
     }
     new_pair, new_framework = (
         training_of(provenance, "CHA", TEA),
@@ -130,6 +130,10 @@ def test_training_is_reported_with_the_accuracy_of_its_case():
     assert training_of(provenance, "CHA", TMADA).pair
     assert "81%" in new_pair.accuracy
     assert "72%" in new_framework.accuracy
+    assert "no accuracy" in training_of(provenance, "CHA", TMA).accuracy  # a new OSDA
+    assert "%" not in training_of(provenance, "CHA", TMADA).accuracy
+    older = provenance | {"accuracy": {"system": {"best_of_10": 0.79}}}
+    assert "no accuracy" in training_of(older, "CHA", TEA).accuracy
     assert "no accuracy" in training_of({}, "CHA", TEA).accuracy
 
 

@@ -2,40 +2,76 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from zeodiff.chemistry.gel import per_t_atom
+from zeodiff.chemistry.gel import per_t_atom, recipe_table
 from zeodiff.errors import InputError
 from zeodiff.planning.selection.choice import choose
+from zeodiff.planning.selection.evidence import Evidence
+from zeodiff.planning.selection.shares import shares_of
 
-SODIUM = {"Si": 1, "Al": 0.5, "Na": 1, "OH": 1, "H2O": 60, "temperature_C": 100, "time_h": 24}
-FLUORIDE = {"Si": 1, "F": 0.5, "SDA": 0.5, "H2O": 5, "temperature_C": 150, "time_h": 168}
+SODIUM = {"Si": 1, "Al": 0.5, "Na": 1, "OH": 1, "H2O": 60, "temperature_C": 100, "time_h": 36}
+FLUORIDE = {"Si": 1, "F": 0.5, "SDA": 0.5, "H2O": 5, "temperature_C": 140, "time_h": 168}
 PHOSPHATE = {"Al": 1, "P": 1, "SDA": 1, "H2O": 40, "temperature_C": 200, "time_h": 48}
 
 
-def draws(*groups):
+def draws(*groups, doubt=0.0):
     rows = pd.DataFrame([gel for gel, count in groups for _ in range(count)]).fillna(0)
-    return per_t_atom(rows.sample(frac=1, random_state=0, ignore_index=True))
+    gels = per_t_atom(rows.sample(frac=1, random_state=0, ignore_index=True))
+    return Evidence(gels, pd.Series(1.0, gels.index), pd.Series(0, gels.index), doubt)
 
 
 def test_each_family_gets_a_recipe_with_its_share_and_window():
-    gels = draws((PHOSPHATE, 50), (SODIUM, 650), (FLUORIDE, 300))
+    evidence = draws((PHOSPHATE, 150), (SODIUM, 550), (FLUORIDE, 300))
+    gels = evidence.gels
     gels["temperature_C"] += np.random.default_rng(0).uniform(-5, 5, len(gels))
-    choice = choose(gels, 3)
-    assert choice.shares.tolist() == [0.65, 0.3, 0.05]
-    assert choice.gels["temperature_C"].tolist() == pytest.approx([100, 150, 200], abs=1.5)
-    assert choice.low["temperature_C"].tolist() == pytest.approx([96, 146, 196], abs=1)
-    assert choice.high["temperature_C"].tolist() == pytest.approx([104, 154, 204], abs=1)
-    assert choice.high["Si/Al"].tolist() == [2, np.inf, 0]
-    assert (choice.gels["time_h"].to_numpy()[choice.assignment] == gels["time_h"]).all()
-    assert len(choice.gels.merge(gels)) == 3
+    chosen = choose(evidence, 3).gels
+    parts = shares_of(chosen, evidence, recipe_table(gels))
+    assert parts.shares.tolist() == pytest.approx([0.55, 0.3, 0.15])
+    assert chosen["temperature_C"].tolist() == pytest.approx([100, 140, 200], abs=1.5)
+    assert chosen["time_h"].tolist() == [36, 168, 48]
+    assert parts.low["temperature_C"].tolist() == pytest.approx([96, 136, 196], abs=1)
+    assert parts.high["temperature_C"].tolist() == pytest.approx([104, 144, 204], abs=1)
+    assert parts.high["Si/Al"].tolist() == [2, np.inf, 0]
 
 
 def test_a_component_outside_the_twelve_parameters_makes_a_different_recipe():
-    gels = draws((FLUORIDE, 60), (FLUORIDE | {"H2O": 6}, 60), (FLUORIDE | {"Sn": 0.01}, 30))
-    assert (choose(gels, 2).gels["Sn"] > 0).tolist() == [False, True]
+    evidence = draws((FLUORIDE, 60), (FLUORIDE | {"H2O": 6}, 60), (FLUORIDE | {"Sn": 0.01}, 40))
+    assert (choose(evidence, 2).gels["Sn"] > 0).tolist() == [False, True]
 
 
-def test_no_recipe_is_offered_twice():
-    assert choose(draws((SODIUM, 30), (FLUORIDE, 10)), 10).shares.tolist() == [0.75, 0.25]
+def test_no_recipe_is_offered_twice_nor_one_that_little_supports():
+    groups = (SODIUM, 60), (SODIUM | {"time_h": 48}, 30), (FLUORIDE, 30), (PHOSPHATE, 3)
+    assert choose(draws(*groups), 10).gels["temperature_C"].tolist() == [100, 140]
+    assert len(choose(draws(*groups, doubt=1), 10).gels) == 3
+
+
+def test_merit_can_put_a_rarer_gel_first():
+    evidence = draws((SODIUM, 60), (FLUORIDE, 30))
+    chosen = choose(evidence, 2, lambda gels: np.where(gels["F"] > 0, 3, 1)).gels
+    assert (chosen["F"] > 0).tolist() == [True, False]
+
+
+def test_the_gel_that_papers_agree_on_leads():
+    evidence = draws((SODIUM, 60), (FLUORIDE, 30))
+    evidence.papers[evidence.gels["F"].idxmax()] = 4
+    assert choose(evidence, 2).papers.tolist() == [4, 0]
+
+
+def test_microwave_times_and_fillers_do_not_set_the_time():
+    def time_h(*counts):
+        times = choose(draws(*((PHOSPHATE | {"time_h": h}, n) for h, n in counts)), 1).times
+        assert times["first_sample_h"].item() < times["time_h"].item() < times["stop_h"].item()
+        return times["time_h"].item()
+
+    assert time_h((1, 90), (48, 10)) == 48
+    assert time_h((24, 75), (96, 25)) == 96
+    assert time_h((18, 75), (96, 25)) == 18
+    assert time_h((1, 10)) == 1  # nothing else was allowed
+
+
+def test_a_new_pair_is_heated_for_longer_than_a_well_known_one():
+    groups = [(PHOSPHATE | {"time_h": 24 * days}, 10) for days in range(2, 12)]
+    known, new = (choose(draws(*groups, doubt=d), 1).gels["time_h"].item() for d in (0, 1))
+    assert 24 * 6.5 < known < new
 
 
 def test_no_recipes_is_refused():

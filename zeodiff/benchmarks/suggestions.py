@@ -1,73 +1,87 @@
-"""How good ten suggestions are: python -m zeodiff.benchmarks.suggestions RUN... [--record MODEL]
+"""How good suggestions are: python -m zeodiff.benchmarks.suggestions RUN... [--record MODEL]
 
-Each run is one of model=ddpm with test routes. `--record` writes the figures into a model file,
-where `zeodiff suggest` finds the accuracy that it quotes.
+Each run needs test routes. A model of products is fitted to its training routes and to each
+`--also` table, less the test systems. `--record` writes the figures into a model file, where
+`zeodiff suggest` finds the accuracy that it quotes.
 """
 
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import typer
 
-from zeodiff.chemistry.framework import Framework, load_framework
+from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.gel import capped, ratios
 from zeodiff.chemistry.target import find_target
-from zeodiff.configs import load_config, plain
+from zeodiff.data.pairs import plain_doi
 from zeodiff.data.routes import SYSTEM
-from zeodiff.errors import one_line_errors
-from zeodiff.evaluation.metrics import best_of_10, calibration, energy
-from zeodiff.evaluation.ranks import Scales, published_values
+from zeodiff.errors import InputError, one_line_errors
+from zeodiff.evaluation.nearness import bench_scores
+from zeodiff.evaluation.ranks import published_values
 from zeodiff.experiments.finished_runs import read_split
 from zeodiff.experiments.run_folder import MODEL_FILE
-from zeodiff.models.recipe_model import RecipeModel, load_model
+from zeodiff.literature.evidence import training_of
+from zeodiff.models.recipe_model import load_model
 from zeodiff.planning.planner import Planner
 from zeodiff.planning.weigh_out import Bench
 from zeodiff.planning.wishes import Wishes
-from zeodiff.training.datamodule import RouteData
-from zeodiff.training.fitting import fit
-
-_SCORED_DRAWS = 300
+from zeodiff.products.fitting.corpus import Corpus, read_corpus
+from zeodiff.products.fitting.fit import fit_product_model
 
 
-def ten_suggestions(model: RecipeModel, framework: Framework, osda: str) -> np.ndarray:
-    planner = Planner(model, None, Bench(), Wishes())
-    choice = planner.select(planner.brief(find_target(framework), osda)).choice
-    return capped(ratios(choice.gels))
+def unseen(corpus: Corpus, train: pd.DataFrame, test: pd.DataFrame) -> Corpus:
+    """Less the test systems, and the frameworks and papers that only the test routes have."""
+    nets = {code: load_framework(code).code for code in {*train["framework"], *test["framework"]}}
+    train, test = (side.assign(framework=side["framework"].map(nets)) for side in (train, test))
+    codes = set(test["framework"]) - set(train["framework"])
+    corpus = corpus.without(map(plain_doi, set(test["doi"]) - set(train["doi"]) - {""}))
+
+    def kept(table: pd.DataFrame) -> pd.DataFrame:
+        is_tested = pd.MultiIndex.from_frame(table[SYSTEM]).isin(test[SYSTEM].values.tolist())
+        return table[~is_tested & ~table["framework"].isin(codes)].reset_index(drop=True)
+
+    gels = kept(corpus.syntheses)
+    gels["framework2"] = gels["framework2"].mask(gels["framework2"].isin(codes), "")
+    return replace(corpus, syntheses=gels, pairs=kept(corpus.pairs))
 
 
-def scores_by_system(run: Path) -> pd.DataFrame:
-    """Beside the forest, whose ten are independent draws."""
+def system_scores(
+    recipes: np.ndarray | None, routes: pd.DataFrame, provenance: Mapping[str, Any]
+) -> dict[str, Any]:
+    """With the case that a plan would quote them for. A refused request is a miss."""
+    case = training_of(provenance, *routes[SYSTEM].iloc[0]).case
+    if recipes is None:
+        return {"case": case, "near_1": 0.0, "near_10": 0.0}
+    return {"case": case, **bench_scores(recipes, published_values(routes))}
+
+
+def scores_by_system(run: Path, also: Iterable[Path] = ()) -> pd.DataFrame:
     model, (train, test) = load_model(run / MODEL_FILE), read_split(run)
-    config = plain(load_config("train", "model=forest"))
-    forest = fit(config["model"], config["encoder"], RouteData(train, test, "none"))
-    scales, rows = Scales(train), []
-    case = "system" if (set(test["doi"]) - {""}) & set(train["doi"]) else "paper"
-    if not set(test["framework"]) & set(train["framework"]):
-        case = "framework"
-    frameworks, osdas = set(train["framework"]), set(train["osda"])
+    products = fit_product_model(unseen(read_corpus([run / "split/train.csv", *also]), train, test))
+    planner, rows = Planner(model, None, Bench(), Wishes(), products=products), []
     for (code, osda), routes in test.groupby(SYSTEM):
-        framework, published = load_framework(code), published_values(routes)
-        ours, theirs = (capped(m.draw(framework, osda, _SCORED_DRAWS)) for m in (model, forest))
-        scores = {
-            "energy": energy(scales.ranks(ours), scales.ranks(published)),
-            "forest_energy": energy(scales.ranks(theirs), scales.ranks(published)),
-            "best_of_10": best_of_10(ten_suggestions(model, framework, osda), published),
-            "best_of_10_draws": best_of_10(ours, published),
-            "forest_best_of_10": best_of_10(theirs, published),
-            "calibration": calibration(ours, published),
-        }
-        rows.append(scores | {"case": case})
-        if case == "system" and code in frameworks and osda not in osdas:
-            rows.append(scores | {"case": "new_osda"})
+        try:
+            chosen = planner.select(planner.brief(find_target(str(code)), str(osda))).choice.gels
+        except InputError:
+            chosen = None
+        recipes = None if chosen is None else capped(ratios(chosen))
+        rows.append(system_scores(recipes, routes, model.provenance))
     return pd.DataFrame(rows)
 
 
-def main(runs: list[Path], record: Path | None = None) -> None:
+def summary(scores: pd.DataFrame) -> pd.DataFrame:
+    cases = pd.concat([scores, scores.assign(case="all")]).groupby("case")
+    return cases.mean().round(3).assign(systems=cases.size())
+
+
+def main(runs: list[Path], also: list[Path] | None = None, record: Path | None = None) -> None:
     with one_line_errors():
         model = load_model(record) if record else None
-        cases = pd.concat(map(scores_by_system, runs)).groupby("case", sort=False)
-        table = cases.mean().round(3).assign(systems=cases.size())
+        table = summary(pd.concat([scores_by_system(run, also or ()) for run in runs]))
         print(table.to_string())
         if model and record:
             model.provenance["accuracy"] = table.to_dict("index")

@@ -53,6 +53,7 @@ class PlanOptions:
     osda2: Annotated[str, _option("NAME", "A second OSDA, which every recipe then has.")] = ""
     solvent: Annotated[str, _option("NAME", "A solvent besides water, likewise.")] = ""
     acid: Annotated[str, _option("NAME", "An acid besides H3PO4 and HF, likewise.")] = ""
+    prefer: Annotated[str, _option("cheap|quick", "Favour cheaper or quicker recipes.")] = ""
     shelf: ShelfOption = None
     reagent: ReagentOption = None
     batch_g: BatchOption = None
@@ -82,6 +83,7 @@ class PlanOptions:
             self.osda2,
             self.solvent,
             self.acid,
+            self.prefer,
         )
 
     @cached_property

@@ -10,6 +10,7 @@ from zeodiff.configs import load_config, plain
 from zeodiff.data.routes import SYSTEM, Routes
 from zeodiff.errors import InputError
 from zeodiff.experiments.adapt_scores import Comparison, compare, folds, is_published, others_sample
+from zeodiff.literature.statistics import statistics_after
 from zeodiff.models.recipe_model import RecipeModel
 from zeodiff.training.datamodule import RouteData
 from zeodiff.training.fitting import fit
@@ -65,6 +66,7 @@ def adapt(
     # The published accuracy was measured on another model.
     inherited = {key: value for key, value in model.provenance.items() if key != "accuracy"}
     provenance = inherited | {"lab": record, "systems": sorted(map(list, systems))}
+    provenance["statistics"] = statistics_after(provenance, routes)
     return Adaptation(
         replace(model, provenance=provenance), held_out, forgetting, int(published.sum())
     )

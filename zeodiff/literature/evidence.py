@@ -13,9 +13,9 @@ from zeodiff.literature.shared_features import count_of, shared_features
 
 NO_LITERATURE = "No precedents, as ZeoSyn is not on this machine."
 _HELD_OUT = {
-    "system": "pairs held out from training",
-    "new_osda": "OSDAs held out from training",
-    "framework": "known frameworks held out from training",
+    "system": "held-out pairs of a known framework and a known OSDA",
+    "new_osda": "held-out pairs of a known framework and a new OSDA",
+    "framework": "pairs whose real framework was held out from training",
 }
 
 
@@ -31,26 +31,31 @@ class Training:
 
     @property
     def accuracy(self) -> str:
-        recall = "The model has seen routes for this pair, so expect recipes close to them. "
-        lead = recall if self.pair else ""
+        if self.pair:
+            return (
+                "The model has seen routes for this pair, so expect recipes close to them. "
+                "No recipe was run."
+            )
         if not self.scores:
-            return f"{lead}This model file records no accuracy on held-out routes."
+            return "This model file records no accuracy for a case like this. No recipe was run."
         return (
-            f"{lead}For {_HELD_OUT[self.case]}, the best of ten recipes matched "
-            f"{self.scores['best_of_10']:.0%} of a published route's twelve parameters, absent "
-            f"components included (a random forest: {self.scores['forest_best_of_10']:.0%}). That "
-            "is agreement with the literature, not a chance of crystals: no recipe was run."
+            f"Of {self.scores['systems']} {_HELD_OUT[self.case]}, {self.scores['near_1']:.0%} had "
+            f"a published route near their first recipe, and {self.scores['near_10']:.0%} near one "
+            "of ten. Near is within a factor of two in every amount, within 20 °C, and heated long "
+            "enough. That is agreement with the literature, not a chance of crystals: no recipe "
+            "was run."
         )
 
 
 def training_of(provenance: Mapping[str, Any], code: str | None, osda: str) -> Training:
     systems = {tuple(system) for system in provenance.get("systems", ())}
     framework = any(known == code for known, _ in systems)
-    known_osda, measured = any(key == osda for _, key in systems), provenance.get("accuracy", {})
-    case = "system" if framework else "framework"
-    if framework and not known_osda and "new_osda" in measured:
-        case = "new_osda"
-    return Training(framework, known_osda, (code, osda) in systems, case, measured.get(case, {}))
+    known_osda, pair = any(key == osda for _, key in systems), (code, osda) in systems
+    case = ("system" if known_osda else "new_osda") if framework else "framework"
+    scores = provenance.get("accuracy", {}).get(case, {})
+    # A file of zeodiff 0.2.0 has scores for another way of choosing recipes.
+    is_measured = "near_10" in scores and not pair
+    return Training(framework, known_osda, pair, case, scores if is_measured else {})
 
 
 def literature_cautions(

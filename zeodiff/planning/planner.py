@@ -1,7 +1,7 @@
 """The maker of plans: a generator, the literature, a bench and a chemist's wishes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
@@ -15,6 +15,7 @@ from zeodiff.literature.evidence import literature_cautions, training_of
 from zeodiff.literature.practice import practice_of
 from zeodiff.literature.precedents import comparable_routes
 from zeodiff.literature.published import Literature
+from zeodiff.literature.statistics import statistics_of
 from zeodiff.models.bounded_pool import ConstrainedDraws
 from zeodiff.models.constrained_draws import draw_constrained
 from zeodiff.models.constraints import Constraints
@@ -25,8 +26,9 @@ from zeodiff.planning.recipes import recipes_of
 from zeodiff.planning.selection import Brief, Selection, select, select_all
 from zeodiff.planning.weigh_out import Bench
 from zeodiff.planning.wishes import Wishes
+from zeodiff.products.model import ProductModel, ProductModelLike, load_product_model
 
-DRAWS = 2000
+DRAWS = 1000
 MAX_RECIPES = 100
 MAX_RECIPES_IN_ALL = 20_000
 
@@ -42,10 +44,14 @@ class Planner:
     n: int = 10
     seed: int = 0
     insist: bool = False  # give recipes even for an OSDA that cannot fit
+    products: ProductModel | None = None  # in place of the shipped one
 
     def __post_init__(self) -> None:
         if not 1 <= self.n <= MAX_RECIPES:
             raise InputError(f"a plan has from 1 to {MAX_RECIPES} recipes, not {self.n}")
+
+    def with_products(self, model: ProductModelLike) -> "Planner":
+        return self if model is None else replace(self, products=load_product_model(model))
 
     def brief(self, target: Target, osda: str) -> Brief:
         code, key = target.framework.code, resolve_osda(osda)
@@ -62,7 +68,19 @@ class Planner:
                 self.model, framework, brief.osda, constraints, DRAWS, self.seed
             )
 
-        return select(draw, brief, self.n)
+        statistics = statistics_of(provenance_of(self.model))
+        return select(draw, brief, self.n, statistics, self._choosing_products(), self.seed)
+
+    def _choosing_products(self) -> ProductModel | None:
+        """The shipped product model helps only a generator that learnt all of the same routes.
+
+        It would tell any other about systems that were held out, or overrule a lab's own results.
+        """
+        products, learnt = load_product_model(self.products), provenance_of(self.model)
+        tables = {source["sha256"] for source in products.provenance.get("sources", ())}
+        is_whole = learnt.get("split") == "none" and "lab" not in learnt
+        is_alike = is_whole and learnt.get("data", {}).get("sha256") in tables
+        return products if self.products or is_alike else None
 
     @cached_property
     def _pairs_at_hand(self) -> set[tuple[str | None, str]]:
@@ -100,7 +118,7 @@ class Planner:
     def assemble(self, brief: Brief, selection: Selection) -> Plan:
         """Selected gels with their weigh-outs and their evidence."""
         target, key, code = brief.target, brief.osda, brief.target.framework.code
-        recipes = recipes_of(selection, brief, self.literature)
+        recipes = recipes_of(selection, brief, self.literature, load_product_model(self.products))
         about_osda = osda_cautions(target, key, brief.wishes, self._pairs_at_hand)
         cautions, published, shared = [*about_osda, *selection.cautions], None, ""
         if self.literature:

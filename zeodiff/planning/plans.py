@@ -9,6 +9,7 @@ from zeodiff.planning.contents import Plan
 from zeodiff.planning.planner import Planner
 from zeodiff.planning.weigh_out import Bench
 from zeodiff.planning.wishes import Wishes
+from zeodiff.products.model import ProductModelLike
 
 
 def suggest(
@@ -21,8 +22,9 @@ def suggest(
     seed: int = 0,
     literature: str | Path | None = None,
     insist: bool = False,
+    product_model: ProductModelLike = None,
 ) -> Plan:
-    """A few recipes to run, each with masses to weigh, cautions and precedents.
+    """A few recipes to run, safest first, each with masses to weigh, cautions and precedents.
 
     Parameters
     ----------
@@ -35,7 +37,7 @@ def suggest(
     bench
         Your reagents, and the size of the batch. The default fills a 23 mL liner to 60%.
     n
-        The most recipes to give, up to 100.
+        The most recipes to give, up to 100. There are fewer if fewer are worth running.
     model
         A model file or any `GelGenerator`, in place of the shipped model.
     seed
@@ -46,6 +48,9 @@ def suggest(
     insist
         Give recipes even for an OSDA that cannot fit. Otherwise, unless the pair is published,
         an `InputError` gives the reason and better OSDAs.
+    product_model
+        A model of products, or its file, in place of the shipped one. The shipped one has seen
+        every published pair, so it helps to choose only for the shipped generator.
 
     Examples
     --------
@@ -59,4 +64,4 @@ def suggest(
     planner = Planner(
         as_generator(model), published, bench or Bench(), wishes or Wishes(), n, seed, insist
     )
-    return planner.plan(found, osda)
+    return planner.with_products(product_model).plan(found, osda)

@@ -12,20 +12,27 @@ from zeodiff.chemistry.oxides import is_phosphate, oxide_formula
 from zeodiff.literature.precedents import find_precedents
 from zeodiff.literature.published import Literature
 from zeodiff.planning.contents import Recipe
+from zeodiff.planning.outlook import outlooks
 from zeodiff.planning.procedure.calcination import calcination_cautions
 from zeodiff.planning.selection import Brief, Selection
+from zeodiff.planning.selection.limits import is_dry_gel
 from zeodiff.planning.weigh_out import CannotWeigh, WeighOut, weigh_out
 from zeodiff.planning.windows import NET_OH, windows_of
+from zeodiff.products.model import ProductModel
 
 _LONGEST_LABEL = 15
 
 
-def recipes_of(selection: Selection, brief: Brief, literature: Literature | None) -> list[Recipe]:
+def recipes_of(
+    selection: Selection, brief: Brief, literature: Literature | None, products: ProductModel
+) -> list[Recipe]:
     choice, target, recipes = selection.choice, brief.target, []
     table, kinds, mediums = recipe_table(choice.gels), families(choice.gels), media(choice.gels)
     carried = brief.carried_amounts(choice.gels)
+    shares, is_dry = selection.shares, is_dry_gel(choice.gels)
+    expected = outlooks(choice, brief, products)
     for position, (row, gel) in enumerate(choice.gels.iterrows()):
-        weighed, cautions = _weighed(gel, brief)
+        weighed, cautions = _weighed(gel, brief, is_dry[row])
         cautions += selection.gel_cautions[position]
         cautions += calcination_cautions(gel, [brief.osda, brief.wishes.osda2])
         precedents = None
@@ -41,23 +48,26 @@ def recipes_of(selection: Selection, brief: Brief, literature: Literature | None
             Recipe(
                 number=position + 1,
                 gel=gel,
-                share=float(choice.shares[position]),
+                share=float(shares.shares.iloc[position]),
                 family=kinds[row],
                 medium=mediums[row],
                 formula=oxide_formula(_written(gel, carried.loc[row]), _labels(brief, weighed)),
-                windows=windows_of(values, choice.low.loc[row], choice.high.loc[row]),
+                windows=windows_of(values, shares.low.loc[row], shares.high.loc[row]),
                 weigh_out=weighed,
                 precedents=precedents,
                 cautions=gravest_first(cautions),
+                is_dry_gel=bool(is_dry[row]),
+                **expected[position],
             )
         )
     return recipes
 
 
-def _weighed(gel: pd.Series, brief: Brief) -> tuple[WeighOut | None, list[Caution]]:
+def _weighed(gel: pd.Series, brief: Brief, is_dry: bool) -> tuple[WeighOut | None, list[Caution]]:
     osda, wishes = brief.names.get("SDA", ""), brief.wishes
+    bench = brief.bench.for_dry_gel() if is_dry else brief.bench
     try:
-        weighed = weigh_out(gel, brief.bench, osda, wishes.osda2, "", wishes.solvent, wishes.acid)
+        weighed = weigh_out(gel, bench, osda, wishes.osda2, "", wishes.solvent, wishes.acid)
     except CannotWeigh as error:
         return None, [warning(f"No weigh-out, so no hazards were assessed. {error}")]
     return weighed, list(weighed.cautions)

@@ -50,6 +50,8 @@ class Wishes:
         (Si/Al), of oxides (SiO2/Al2O3) or per T atom (Na/T). OH is the net hydroxide.
     osda2, solvent, acid
         The name or SMILES of a second OSDA, a solvent or an acid, which every recipe then has.
+    prefer
+        "cheap" or "quick" favours gels that cost less for a gram of product, or are done sooner.
 
     Examples
     --------
@@ -65,8 +67,12 @@ class Wishes:
     osda2: str = ""
     solvent: str = ""
     acid: str = ""
+    prefer: str = ""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "prefer", self.prefer.strip().lower())
+        if self.prefer not in ("", "cheap", "quick"):
+            raise InputError(f"prefer cheap or quick recipes, not {self.prefer!r}")
         if self.osda2 and not resolve_osda(self.osda2):
             raise InputError("for a gel with no second OSDA, leave its name out")
 
@@ -119,6 +125,7 @@ class Wishes:
             *(f"with {name}" for name in (*sorted(self._required()), *named)),
             *(f"no {name}" for name in sorted(excluded)),
             *(bound_text(name, *ends) for name, ends in bounds.items()),
+            *([f"{self.prefer} recipes preferred"] if self.prefer else []),
         ]
 
     def constraints(self, material: Material | None = None, osda: str = "") -> Constraints:

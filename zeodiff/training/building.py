@@ -8,6 +8,7 @@ import torch
 from zeodiff.data import codecs
 from zeodiff.data.codecs import BaseCodec
 from zeodiff.errors import InputError
+from zeodiff.literature.statistics import fit_statistics
 from zeodiff.models.recipe_model import RecipeModel
 from zeodiff.networks.encoders import encoder_arguments, encoder_class
 from zeodiff.networks.generators import BaseGenerator, generator_class
@@ -68,4 +69,5 @@ def prepared_model(
     """A new model with all that needs no gradient fitted: its generator to `routes` of `data`."""
     codec, generator = untrained(design, data, seed)
     generator.prepare(data.examples(routes, codec, generator.needs_graphs))
-    return RecipeModel(generator, codec, design, data.source | {"systems": data.systems})
+    learnt = {"systems": data.systems, "statistics": fit_statistics(routes).as_dict()}
+    return RecipeModel(generator, codec, design, data.source | learnt)

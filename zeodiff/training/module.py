@@ -13,6 +13,7 @@ from torch import Tensor
 
 from zeodiff.configs import load_config, plain
 from zeodiff.errors import InputError
+from zeodiff.literature.statistics import statistics_after
 from zeodiff.models.recipe_model import RecipeModel
 from zeodiff.networks.examples import Examples
 from zeodiff.settings import arguments_for
@@ -113,6 +114,7 @@ class GeneratorModule(DrawingModule):
             )
             systems = {*map(tuple, model.provenance.get("systems", [])), *map(tuple, data.systems)}
             model.provenance["systems"] = sorted(map(list, systems))
+            model.provenance["statistics"] = statistics_after(model.provenance, routes)
         self.hold(model, digest)
 
     def setup(self, stage: str) -> None:

@@ -26,6 +26,9 @@ def command(
         list[int] | None,
         Option(metavar="N", help="Print this recipe's weigh-out and precedents.  [default: 1]"),
     ] = None,
+    product_model: Annotated[
+        Path | None, Option(metavar="FILE", help="A model of products, for the shipped one.")
+    ] = None,
 ) -> None:
     """Choose a few recipes to run, with masses to weigh and precedents to check.
 
@@ -56,7 +59,8 @@ def command(
         if out:
             raise InputError(f"{out[0]} was not written: a plan needs --osda")
         return
-    planner = options.planner(n, [queries, *(found.framework.path for found, _ in asked)])
+    inputs = [queries, product_model, *(found.framework.path for found, _ in asked)]
+    planner = options.planner(n, inputs).with_products(product_model)
 
     from zeodiff.planning.misfits import without_misfits
     from zeodiff.reports.plans.terminal import print_leading_recipe, print_plan

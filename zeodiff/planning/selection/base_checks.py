@@ -143,6 +143,10 @@ class NeutralisedPhosphate(Check):
         "dense phases."
     )
     remedy = "Use its hydroxide or free amine, or add an amine as a second OSDA."
+    steers_up_to = 0.95  # some frameworks form only as phosphates
+
+    def steer(self, brief: Brief) -> Constraints:
+        return Constraints(absent=["P"])
 
     def fails(self, gels: pd.DataFrame, brief: Brief) -> pd.Series:
         if not (phosphate := is_phosphate(gels)).any():

@@ -33,6 +33,15 @@ class Brief:
         return key
 
     @cached_property
+    def osda2(self) -> str:
+        return resolve_osda(self.wishes.osda2) if self.wishes.osda2 else ""
+
+    @property
+    def pair(self) -> str:
+        """Its key in a generator's statistics."""
+        return f"{self.target.framework.code}|{self.osda}"
+
+    @cached_property
     def names(self) -> dict[str, str]:
         """What each named component is, as typed."""
         wishes = self.wishes
@@ -63,6 +72,10 @@ class Brief:
             raise InputError(f"no gel can meet this: the OSDA brings {clash[0]}, which is excluded")
         present = {*stated.present, *(self.carried.keys() & {"F"})}
         return replace(stated, present=present, absent=set(stated.absent) - self.carried.keys())
+
+    @property
+    def time_bounds_h(self) -> tuple[float, float]:
+        return self.constraints.bounds.get("time_h", (0.0, np.inf))
 
     @property
     def bounds_hydroxide(self) -> bool:

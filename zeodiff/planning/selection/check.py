@@ -15,6 +15,10 @@ class Check:
     repair_note: Caution | None = None  # goes with a gel that was repaired
     is_essential = False  # if so, a request that no gel passes is refused, not warned of
     repairs_exactly = False  # if so, the repair is made again after rounding
+    spares_common_gels = False  # if so, a gel that several papers agree on passes regardless
+    # Where fewer gels than this pass, they are flukes: all are kept, and the rest get a warning.
+    least_share = 0.05
+    steers_up_to = 1.0  # if a greater share fails, `steer` would lead too far from the literature
 
     def repair(self, gels: pd.DataFrame, brief: Brief) -> pd.DataFrame:
         """The gels, mended where that can be done."""

@@ -29,7 +29,7 @@ def significant(values: np.ndarray, digits: int) -> np.ndarray:
     return np.round(values * up / down) / up * down
 
 
-def _usual_times(hours: np.ndarray) -> np.ndarray:
+def usual_times(hours: np.ndarray) -> np.ndarray:
     nearest = _USUAL_TIMES_H[np.abs(hours[:, None] - _USUAL_TIMES_H).argmin(axis=1)]
     return np.where(hours <= _USUAL_TIMES_H[-1], nearest, np.round(hours / 24) * 24)
 
@@ -43,7 +43,7 @@ def _round_column(
         step = 1 if fine else 5
         values[:, column] = np.round(old / step) * step
     elif name == "time_h":
-        values[:, column] = np.maximum(np.round(old), 1) if fine else _usual_times(old)
+        values[:, column] = np.maximum(np.round(old), 1) if fine else usual_times(old)
     else:
         unit = values[np.arange(len(values)), basis] / _ATOMS[basis] * _ATOMS[column]
         # A silicate is known by its SiO2/Al2O3, so that is the number that should be round.

@@ -8,12 +8,18 @@ import pandas as pd
 from zeodiff.cautions import Caution, note, warning
 from zeodiff.chemistry.gel import recipe_table
 from zeodiff.errors import InputError
+from zeodiff.literature.statistics import Statistics
 from zeodiff.models.bounded_pool import ConstrainedDraws
 from zeodiff.models.constraints import Constraints
 from zeodiff.planning.selection.brief import Brief
 from zeodiff.planning.selection.choice import Choice, choose
+from zeodiff.planning.selection.evidence import Evidence, gather
+from zeodiff.planning.selection.limits import limits_for
+from zeodiff.planning.selection.merit import merits
+from zeodiff.planning.selection.shares import Shares, shares_of
 from zeodiff.planning.selection.vetting import Vetted, vet
 from zeodiff.planning.windows import NET_OH
+from zeodiff.products.model import ProductModel
 
 # Where more of the draws than this fail a check, the model is asked again for gels that pass it.
 _MOST_FAIL = 0.75
@@ -24,46 +30,69 @@ class Selection:
     """The gels of a plan, with the cautions for all of them and for each."""
 
     choice: Choice
+    shares: Shares
     cautions: list[Caution]
     gel_cautions: list[list[Caution]]
     pool: Vetted | None = None  # all the gels that they were chosen from
 
 
-def select(draw: Callable[[Constraints], ConstrainedDraws], brief: Brief, n: int) -> Selection:
-    """At most n gels that stand for the draws which pass every check."""
-    constraints = brief.constraints
-    draws = draw(constraints)
-    vetted, steered = vet(draws.gels, brief), set()
+def select(
+    draw: Callable[[Constraints], ConstrainedDraws],
+    brief: Brief,
+    n: int,
+    statistics: Statistics,
+    products: ProductModel | None = None,
+    seed: int = 0,
+) -> Selection:
+    """At most n gels that pass every check, safest first. `products` helps to choose, if given."""
+    limits = limits_for(brief, statistics)
+
+    def vetted_with(constraints: Constraints) -> tuple[ConstrainedDraws, Evidence, Vetted]:
+        draws = draw(constraints)
+        evidence = gather(draws.gels, statistics, brief, seed)
+        return draws, evidence, vet(evidence.gels, brief, limits, evidence.papers)
+
+    constraints, steered = brief.constraints, set()
+    draws, evidence, vetted = vetted_with(constraints)
     while failing := [
-        c for c, share in vetted.failed.items() if share > _MOST_FAIL and c not in steered
+        c
+        for c, share in vetted.failed.items()
+        if _MOST_FAIL < share <= c.steers_up_to and c not in steered
     ]:
         steered.add(failing[0])
         try:
             narrower = _joined(constraints, failing[0].steer(brief))
             if narrower != constraints:
-                draws, constraints = draw(narrower), narrower
-                vetted = vet(draws.gels, brief)
+                (draws, evidence, vetted), constraints = vetted_with(narrower), narrower
         except InputError:
             continue  # the chemist, or the model, rules that way out
     _refuse_if_empty(vetted)
-    choice = choose(vetted.gels, n, _parameters(vetted.gels, brief))
+    evidence = evidence.keeping(vetted.gels)
+    choice = choose(
+        evidence, n, lambda gels: merits(gels, brief, products), not brief.wishes.prefer
+    )
+    shares = shares_of(choice.gels, evidence, _parameters(evidence.gels, brief))
     cautions = [warning(text) for text in draws.warnings]
     if (count := len(choice.gels)) < n:
-        cautions.append(note(f"The draws hold only {count} distinct recipe{'s' * (count != 1)}."))
-    return Selection(choice, cautions, [vetted.cautions(row) for row in choice.gels.index], vetted)
+        are = "recipe is" if count == 1 else "recipes are"
+        cautions.append(note(f"Only {count} {are} both distinct and well enough supported to run."))
+    own = [vetted.cautions(row) for row in choice.gels.index]
+    return Selection(choice, shares, cautions, own, vetted)
 
 
 def select_all(gels: pd.DataFrame, brief: Brief) -> Selection:
-    """Each of these gels that passes every check, in their order and under their own index."""
+    """Each of these gels that passes every check, in their order and under their own index.
+
+    No limit from the literature applies, and their times stay as they are.
+    """
     vetted = vet(gels, brief)
     _refuse_if_empty(vetted)
-    choice = Choice.of_all(vetted.gels, _parameters(vetted.gels, brief))
-    return Selection(choice, [], [vetted.cautions(row) for row in choice.gels.index])
+    return selection_of(vetted.gels, brief, [vetted.cautions(row) for row in vetted.gels.index])
 
 
 def selection_of(gels: pd.DataFrame, brief: Brief, gel_cautions: list[list[Caution]]) -> Selection:
     """These gels just as they are, which were checked and chosen elsewhere."""
-    return Selection(Choice.of_all(gels, _parameters(gels, brief)), [], gel_cautions)
+    return Selection(Choice(gels), Shares.of_all(_parameters(gels, brief)), [], gel_cautions)
 
 
 def _joined(constraints: Constraints, more: Constraints) -> Constraints:

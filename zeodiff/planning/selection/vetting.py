@@ -1,5 +1,6 @@
 """Repair a table of gels, round them for the bench, and drop those that are still in doubt."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,8 +24,6 @@ CHECKS: tuple[Check, ...] = (
     base_checks.NoOverdosedBase(),
     base_checks.NeutralisedPhosphate(),
 )
-# The few gels that pass a check which fewer than this share do are the generator's flukes.
-_FLUKES = 0.05
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,9 @@ def _repaired(gels: pd.DataFrame, check: Check, brief: Brief) -> pd.DataFrame:
     return mended.mask(harmed, gels, axis=0) if harmed.any() else mended
 
 
-def vet(gels: pd.DataFrame, brief: Brief) -> Vetted:
+def vet(
+    gels: pd.DataFrame, brief: Brief, limits: Sequence[Check] = (), papers: pd.Series | None = None
+) -> Vetted:
     """The gels that can be recommended, which may be none.
 
     Parameters
@@ -55,6 +56,10 @@ def vet(gels: pd.DataFrame, brief: Brief) -> Vetted:
         A gel table with no unreported value and no repeat in its index.
     brief
         What was asked for.
+    limits
+        Further checks, which make no repair.
+    papers
+        For each gel, how many papers agree on it.
     """
     gels, marks, failed = gels[list(GEL_COLUMNS)], {}, {}
     for check in CHECKS:
@@ -66,12 +71,14 @@ def vet(gels: pd.DataFrame, brief: Brief) -> Vetted:
         gels = _repaired(gels, check, brief)
 
     kept = pd.Series(brief.admits(gels), gels.index)
-    for check in sorted(CHECKS, key=lambda check: not check.is_essential):
+    for check in [*sorted(CHECKS, key=lambda check: not check.is_essential), *limits]:
         fails, is_waived = check.fails(gels, brief), check.is_waived(brief)
+        if check.spares_common_gels and papers is not None:
+            fails = fails & (papers == 0)
         if fails.any() and not is_waived:
             failed[check] = float(fails.mean())
-        is_unavoidable = (kept & ~fails).sum() < _FLUKES * kept.sum() and not check.is_essential
-        if is_waived or is_unavoidable:
+        is_unavoidable = (kept & ~fails).sum() < check.least_share * kept.sum()
+        if is_waived or (is_unavoidable and not check.is_essential):
             marks[warning(f"{check.fault} {check.remedy}".strip())] = fails
         else:
             kept &= ~fails
