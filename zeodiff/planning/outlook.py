@@ -13,7 +13,7 @@ from zeodiff.planning.selection.precision import usual_times
 from zeodiff.products.failure import FAILURE_KINDS
 from zeodiff.products.model import ProductModel
 
-_RIVALS, _LEAST_RIVAL_CHANCE = 3, 0.02
+_RIVALS, _LEAST_RIVAL_CHANCE = 3, 0.001
 # A denser rival may follow the target if it gains this much on it, when heated this much longer.
 _OVERHEATING, _LEAST_GAIN = 4, 1.1
 _LEAST_LATER, _DENSER = 0.05, 1.05  # its chance by then, and its density over the target's
