@@ -1,5 +1,6 @@
 """Which OSDA gave which framework, by paper: from ZeoSyn, Jensen's table or a plain one."""
 
+import logging
 import re
 from collections.abc import Iterable
 from functools import cache
@@ -14,6 +15,8 @@ from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS
 from zeodiff.data.routes import read_routes, with_corrected_codes
 from zeodiff.errors import InputError
 from zeodiff.tables import read_table, texts
+
+log = logging.getLogger(__name__)
 
 COLUMNS = ["framework", "osda", "name", "paper", "composition", "shared", "seeded"]
 _JENSEN_ELEMENTS = [f"syn{number}" for number in range(1, 9)]
@@ -47,6 +50,7 @@ def read_pairs(paths: Iterable[str | Path]) -> pd.DataFrame:
         reports = reports[(reports["framework"] != "") & reports["osda"].notna()]
         if reports.empty:
             raise InputError(f"{path} has no row with a framework code and a readable OSDA")
+        log.info("%s: %s of its %s rows give a pair", path, reports.index.nunique(), len(table))
         paper = reports["doi"].map(plain_doi)
         unnamed = f"{Path(path).name} row " + reports.index.astype(str)
         tables.append(reports.assign(paper=paper.where(paper != "", unnamed))[COLUMNS])

@@ -123,7 +123,7 @@ def plan_candidates(
     osda: str | None = None,
     report: Callable[[str], object] = warn,
 ) -> list[Plan]:
-    """Without an `osda`, each candidate takes the first of its own ranking of OSDAs.
+    """Without an `osda`, each candidate takes one from its own ranking of OSDAs.
 
     With one, the candidates that it cannot fit are left out, and `report` is told why.
     """

@@ -9,6 +9,7 @@ from zeodiff.chemistry.names import osda_label
 from zeodiff.chemistry.target import Target
 from zeodiff.docking.ranking.answer import OsdaRanking, products_text
 from zeodiff.docking.ranking.chooser import OsdaChooser
+from zeodiff.docking.ranking.notes import strong_binders
 from zeodiff.docking.ranking.precedent_features import kindred_classes
 from zeodiff.docking.ranking.ranker import load_osda_ranker
 from zeodiff.docking.ranking.verdict import why_it_cannot_fit
@@ -108,13 +109,15 @@ def _other_compositions(target: Target, key: str, classes: frozenset[str] | None
 
 
 def best_osda(target: Target, wishes: Wishes) -> tuple[str, Caution]:
-    """The first of the ranking as one would type it, or "none", with a word on the choice."""
-    ranking = osdas_for(target, wishes, 1 + _ALTERNATIVES)
+    """The first strong binder of the ranking's first ten, or "none", with a word on the choice."""
+    ranking = osdas_for(target, wishes)
     if not ranking.osdas:
         return "none", warning(f"No published OSDA fits {target.title}, so these gels have none.")
-    best, *others = ranking.osdas
+    best = strong_binders(list(ranking.osdas))[0]
+    others = [found for found in ranking.osdas if found is not best][:_ALTERNATIVES]
+    place = ranking.osdas.index(best) + 1
     text = (
-        f"The OSDA ranks first of the {ranking.fitting:,} published ones that fit, and binds "
+        f"The OSDA is number {place} of the {ranking.fitting:,} published ones that fit, and binds "
         f"with {best.binding_kj_mol_si:.1f} kJ/mol Si."
     )
     if others:

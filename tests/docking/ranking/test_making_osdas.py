@@ -42,6 +42,10 @@ def test_a_hindered_amine_takes_only_a_methyl_and_an_amide_nothing():
     assert not list(cations_from("CN(C)C=O"))
 
 
+def test_paraquat_is_not_proposed():
+    assert not list(cations_from("c1cc(-c2ccncc2)ccn1"))
+
+
 def test_new_cations_are_new_and_lead_back_to_the_catalogue():
     known = resolve_osda("1,4-MPB")
     entries = new_cations(catalogue(), {known})

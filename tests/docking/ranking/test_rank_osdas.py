@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -9,6 +10,7 @@ from zeodiff.chemistry.names import resolve_osda
 from zeodiff.cli.main import main
 from zeodiff.docking.energies import library_keys
 from zeodiff.docking.ranking.library import published_library, read_library
+from zeodiff.docking.ranking.notes import weak_leader_note
 from zeodiff.docking.ranking.ranker import load_osda_ranker
 
 
@@ -57,6 +59,13 @@ def test_a_framework_that_needs_no_osda_says_so():
 def test_a_loose_molecule_has_rivals_and_a_snug_one_has_none():
     assert rank_osdas("FAU", library=["TMAda"]).osdas[0].rivals
     assert not rank_osdas("SOD", library=["TMA"]).osdas[0].rivals
+
+
+def test_a_leader_that_binds_weakly_is_said_to():
+    first, second = rank_osdas("CHA", 2).osdas
+    weak = replace(first, papers=0, binding_kj_mol_si=second.binding_kj_mol_si / 2)
+    assert weak_leader_note([weak, second])[0].endswith(f"bind best: {second.to_type}.")
+    assert not weak_leader_note([replace(weak, papers=3), second])
 
 
 def test_the_default_ranking_needs_no_docking():

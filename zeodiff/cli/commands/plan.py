@@ -20,7 +20,7 @@ def command(
     ] = False,
     osda: Annotated[
         str | None,
-        Option(help="One OSDA for all.  [default: the first of each one's ranking]"),
+        Option(help="One OSDA for all.  [default: from each one's ranking]"),
     ] = None,
     n: Annotated[int, Option("-n", help="Recipes for each candidate.")] = 4,
 ) -> None:

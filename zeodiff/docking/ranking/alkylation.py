@@ -96,7 +96,7 @@ def _reacts_cleanly(amine: Chem.Mol, sites: list[int]) -> bool:
         return len(sites) == 1
     bonds_apart = Chem.GetDistanceMatrix(amine)[sites[0], sites[1]]
     if all(amine.GetAtomWithIdx(site).GetIsAromatic() for site in sites):
-        return True
+        return bool(bonds_apart == 2)  # a bipyridine would give paraquat and its kin
     return bool(bonds_apart >= 4 and amine.GetRingInfo().NumRings() <= 2)
 
 

@@ -15,6 +15,7 @@ from zeodiff.docking.ranking.record import Record
 from zeodiff.errors import InputError, naming
 from zeodiff.tables import read_table, texts
 from zeodiff.tables.cells import is_nothing
+from zeodiff.tables.files import source_name
 
 MAX_MOLECULES = 10_000
 LibraryLike: TypeAlias = "str | Path | pd.DataFrame | Iterable[str]"
@@ -56,13 +57,9 @@ def published_library(record: Record) -> list[Entry]:
 
 def read_library(library: LibraryLike) -> list[Entry]:
     """From a table's file, a data frame with the same columns, or names and SMILES."""
-    if isinstance(library, str | os.PathLike):
-        table, source = read_table(library, (), _KNOWN, _ALIASES), str(library)
-    elif isinstance(library, pd.DataFrame):
-        table, source = library.rename(columns=lambda name: str(name).lower()), "the library"
-        table = table.astype(object).where(table.notna(), None).reset_index(drop=True)
-    else:
-        table, source = pd.DataFrame({"osda": list(library)}), "the library"
+    if not isinstance(library, str | os.PathLike | pd.DataFrame):
+        library = pd.DataFrame({"osda": list(library)})
+    table, source = read_table(library, (), _KNOWN, _ALIASES), source_name(library)
     # On a shelf of reagents, a row with a formula and no `organic` is an inorganic one.
     identifiers = [
         n for n in _IDENTIFIERS if n in table and (n != "name" or "organic" not in table)

@@ -1,13 +1,14 @@
 """What a chemist should know about a target before choosing any OSDA for it."""
 
 from zeodiff.chemistry.target import Target
-from zeodiff.docking.ranking.answer import papers_text
+from zeodiff.docking.ranking.answer import RankedOsda, papers_text
 from zeodiff.docking.ranking.record import Classes, Record
 
 _FEWEST_PAPERS = 2  # one may be a slip in the tables
 # Below this share of a framework's papers, doing without is a speciality. It is low because
 # tables of pairs list only the papers that have an OSDA.
 _USUAL_SHARE = 0.05
+_STRONG_SHARE = 0.75  # of the best binding per Si in a list
 
 
 def _papers(record: Record, code: str | None, classes: Classes) -> tuple[int, int, int]:
@@ -61,7 +62,24 @@ def precedent_note(
     note += "prediction from docking and from similar frameworks."
     if accuracy:
         note += (
-            f" For {accuracy['hit_in_10']:.0%} of known frameworks that were hidden from the "
+            f" For {10 * accuracy['hit_in_10']:.0f} in 10 known frameworks hidden from the "
             "model, a published OSDA was among its first ten."
         )
     return [note]
+
+
+def strong_binders(listed: list[RankedOsda]) -> list[RankedOsda]:
+    """In their order, those that have made the target or that bind about as well as the best."""
+    best = min((found.binding_kj_mol_si for found in listed), default=0)
+    return [f for f in listed if f.papers or f.binding_kj_mol_si <= _STRONG_SHARE * best]
+
+
+def weak_leader_note(listed: list[RankedOsda]) -> list[str]:
+    """A versatile molecule can lead a prediction on its record alone."""
+    strong = strong_binders(listed[:10])
+    if not strong or strong[0] is listed[0]:
+        return []
+    return [
+        f"{listed[0].to_type} leads on its record, but binds weakly here and may give its usual "
+        f"products. Of the first ten, these bind best: {'; '.join(f.to_type for f in strong[:3])}."
+    ]

@@ -87,7 +87,7 @@ def _mean_squares(view: np.ndarray, known: np.ndarray) -> np.ndarray:
 def framework_distances(views: Views, known: Views) -> Views:
     """[framework, known framework], by each way of comparing them."""
     squares = {name: _mean_squares(views[name], known[name]) for name in known}
-    distances = {"topology": squares["topology"], "overall": sum(squares.values())}
+    distances = {"topology": squares["topology"], "overall": np.sum(list(squares.values()), axis=0)}
     return distances | {name: squares[name] for name in DOCKING_VIEWS if name in squares}
 
 

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 _T_T_BOND_A = 3.5
 _CAGE_REACHES_A = (5.8, 6.4, 7.0, 8.0)  # from the guest's nearest heavy atom to a T atom
-_NEIGHBOUR_REACH_A = 4.3  # guests that touch it, and not those behind a window
+_NEIGHBOUR_REACH_A = 4.3  # the guests that touch it are drawn too, if they share its cage
 _COLOURS = {1: "#ffffff", 6: "#46525c", 7: "#2f5fd0", 8: "#d6402f", 15: "#e08a00"}
 _OTHER_COLOUR, _HOST_COLOUR = "#3fa45b", "#b8860b"
 _SIZE = 200
@@ -45,6 +45,7 @@ def _scene(pose: Atoms) -> _Scene:
         if len(cage) >= 24:
             break
 
+    cage_radius_a = np.linalg.norm(cage - centre, axis=1).max(initial=0)
     guests = [(guest.numbers, guest.positions)]
     for tag in range(1, tags.max() + 1):
         other = pose[tags == tag]
@@ -52,7 +53,7 @@ def _scene(pose: Atoms) -> _Scene:
         for place in images(middle[None]):
             moved = other.positions + place - middle
             gap_a = heavy.query(moved[other.numbers > 1])[0].min()
-            if 0.1 < gap_a < _NEIGHBOUR_REACH_A:
+            if 0.1 < gap_a < _NEIGHBOUR_REACH_A and np.linalg.norm(place - centre) < cage_radius_a:
                 guests.append((other.numbers, moved))
     axes = np.linalg.svd(guest.positions - centre)[2]
     axes[2] *= np.linalg.det(axes)  # no mirror image
@@ -72,7 +73,8 @@ def _without_loose_ends(t_atoms: np.ndarray) -> np.ndarray:
     return t_atoms
 
 
-def _line(start: np.ndarray, end: np.ndarray, colour: str, width_a: float, opacity: float) -> str:
+def _line(ends: np.ndarray, colour: str, width_a: float, opacity: float) -> str:
+    start, end = ends
     return (
         f'<path d="M{start[0]:.2f} {-start[1]:.2f}L{end[0]:.2f} {-end[1]:.2f}" stroke="{colour}" '
         f'stroke-width="{width_a:.2f}" opacity="{opacity:.2f}"/>'
@@ -96,17 +98,17 @@ def _view(scene: _Scene, turn: np.ndarray, half_width_a: float, neighbours: bool
         depth = (t_atoms[first, 2] + t_atoms[second, 2]) / 2
         nearness = np.clip(0.5 + depth / 11, 0, 1)
         look = _HOST_COLOUR, 0.07 + 0.11 * nearness, 0.25 + 0.65 * nearness
-        shapes.append((depth, _line(t_atoms[first], t_atoms[second], *look)))
+        shapes.append((depth, _line(t_atoms[[first, second]], *look)))
     for numbers, positions in scene.guests[1:] if neighbours else ():
         skeleton = positions[numbers > 1] @ turn.T
         for bond in _bonds(numbers[numbers > 1], skeleton):
-            shapes.append((skeleton[bond, 2].mean(), _line(*skeleton[bond], "#b4bdc4", 0.22, 0.8)))
+            shapes.append((skeleton[bond, 2].mean(), _line(skeleton[bond], "#b4bdc4", 0.22, 0.8)))
 
     numbers, positions = scene.guests[0][0], scene.guests[0][1] @ turn.T
     for bond in _bonds(numbers, positions):
         width_a = 0.12 if 1 in numbers[bond] else 0.26
         shapes.append(
-            (positions[bond, 2].min() - 0.01, _line(*positions[bond], "#66727c", width_a, 1))
+            (positions[bond, 2].min() - 0.01, _line(positions[bond], "#66727c", width_a, 1))
         )
     for number, position in zip(numbers, positions, strict=True):
         style = f'fill="{_COLOURS.get(number, _OTHER_COLOUR)}" stroke="#17212b" stroke-width=".04"'

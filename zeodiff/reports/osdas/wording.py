@@ -22,7 +22,7 @@ def is_new(found: RankedOsda) -> bool:
 
 
 def signed(value: float, decimals: int = 0) -> str:
-    return f"{value:.{decimals}f}".replace("-", "−")
+    return f"{value:z.{decimals}f}".replace("-", "−")
 
 
 def binding(per_osda: float, per_si: float, loading: int, t_atoms: int) -> str:
