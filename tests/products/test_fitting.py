@@ -25,7 +25,7 @@ BRIEFLY = {"members": 2, "steps": 3, "trees": 4}
 
 
 def chances(model, si_al=15, water=20, temperature=145):
-    formula = f"1 SiO2 : {0.5 / si_al} Al2O3 : 0.3 TEAOH : {water} H2O"
+    formula = f"1 SiO2 : {0.5 / si_al} Al2O3 : 0.05 Na2O : 0.3 TEAOH : {water} H2O"
     return predict(formula, temperature, 96, model=model).chances.iloc[0]
 
 
@@ -45,7 +45,7 @@ def test_failure_follows_the_gel_and_not_the_habits_of_papers_that_report_it(toy
 
 
 def test_a_chemistry_without_recorded_failures_can_still_fail(toy_model):
-    found = predict("1 Al2O3 : 1 P2O5 : 0.6 TEAOH : 60 H2O", 150, 96, model=toy_model)
+    found = predict("1 Al2O3 : 1 P2O5 : 0.1 Na2O : 0.6 TEAOH : 60 H2O", 150, 96, model=toy_model)
     assert found.chances.iloc[0].idxmax() == "AFI"
     assert failure(found.chances.iloc[0]) > 0.05
     assert not found.familiarity["knows_failures"].iloc[0]
