@@ -74,7 +74,7 @@ def next_batch(
     >>> run = {"gel": gel, "temperature_C": 140, "time_h": 24, "product": "amorphous"}
     >>> batch = next_batch(pd.DataFrame([run]), "SSZ-13", n=2)
     >>> batch.proposals[0].reason
-    '... of run 1, which stayed amorphous...'
+    '... run 1, which stayed amorphous...'
     """
     saving, found, bench = read_saving(minimise), find_target(target), bench or Bench()
     notebook = read_notebook(results, found.framework, bench.shelf)
