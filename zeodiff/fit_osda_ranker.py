@@ -24,8 +24,8 @@ log = logging.getLogger(__name__)
 
 
 def fit(cfg: DictConfig) -> OsdaRanker:
-    types = {"workers": PositiveInt | None, "penalty": PositiveFloat, "cross_validate": bool}
-    check_values(plain(cfg), pairs=str | list[str], out=str, **types)
+    check_values(plain(cfg), pairs=str | list[str], out=str, cross_validate=bool)
+    check_values(plain(cfg), workers=PositiveInt | None, penalty=PositiveFloat)
     paths = [located(name) for name in listed(plain(cfg)["pairs"])]
     out = Path(cfg.out) / "osda_ranker.safetensors"
     check_output(out)

@@ -26,8 +26,13 @@ def _dibromide(carbons: int, alkane: str) -> Halide:
 
 METHYL = Halide("iodomethane", "*C")
 # These react cleanly with any unhindered amine, so new cations are made from them alone.
-PRIMARY = (METHYL, Halide("iodoethane", "*CC"), Halide("1-iodopropane", "*CCC"))
-PRIMARY += (Halide("1-bromobutane", "*CCCC"), Halide("benzyl chloride", "*Cc1ccccc1"))
+PRIMARY = (
+    METHYL,
+    Halide("iodoethane", "*CC"),
+    Halide("1-iodopropane", "*CCC"),
+    Halide("1-bromobutane", "*CCCC"),
+    Halide("benzyl chloride", "*Cc1ccccc1"),
+)
 RING_CLOSING = (_dibromide(4, "butane"), _dibromide(5, "pentane"))
 BRIDGING = (*RING_CLOSING, _dibromide(6, "hexane"))
 HALIDES = (

@@ -66,7 +66,7 @@ def prospect_examples(corpus: Corpus) -> Iterator[Example]:
         np.add.at(left, (rows[others], columns[others]), counts[others])
         features = prospect_features(known, left, known.host(code), candidates, corpus.fit[row])
         # A molecule that only these papers used would give itself away by having no record.
-        kept = left.any(axis=0)
+        kept = left.sum(axis=0) > 0
         if (published := np.minimum(record.papers()[row], 1)[kept]).any():
             yield Example(_only(features, kept), published)
 
