@@ -14,7 +14,7 @@ _RESULT = re.compile(r"(?i)xrd|diffract|phase|produ[ck]t|result|outcome|ergebnis
 # "Amorphous" under one of these says nothing against the main product.
 _BESIDE = re.compile(
     r"(?i)impurit|minor|second|side|by-?product|other|neben|[2-9]$|source|precursor|silica|seed"
-    r"|\bgel\b|appear|calcin|steam|target|aim|expect|predict|likel|nearest|reason"
+    r"|\bgel\b|appear|calcin|steam|target|aim|expect|predict|likel|nearest|reason|denser|rival|risk"
 )
 _VERDICT = re.compile(r"(?i)success|worked|crystalli([nsz]e|nity)|formed|erfolg")
 _NO = ("no", "n", "false", "nein", "0", "0%", "0 %", "✗", "✘")
