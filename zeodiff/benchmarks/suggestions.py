@@ -1,6 +1,6 @@
 """How good suggestions are: python -m zeodiff.benchmarks.suggestions RUN... [--record MODEL]
 
-Each run needs test routes. A model of products is fitted to its training routes and to each
+Each run needs test routes. A model of products is fitted, without docking, to its routes and each
 `--also` table, less the test systems. `--record` writes the figures into a model file, where
 `zeodiff suggest` finds the accuracy that it quotes.
 """
@@ -31,6 +31,7 @@ from zeodiff.planning.weigh_out import Bench
 from zeodiff.planning.wishes import Wishes
 from zeodiff.products.fitting.corpus import Corpus, read_corpus
 from zeodiff.products.fitting.fit import fit_product_model
+from zeodiff.products.fitting.settings import FitSettings
 
 
 def unseen(corpus: Corpus, train: pd.DataFrame, test: pd.DataFrame) -> Corpus:
@@ -61,7 +62,8 @@ def system_scores(
 
 def scores_by_system(run: Path, also: Iterable[Path] = ()) -> pd.DataFrame:
     model, (train, test) = load_model(run / MODEL_FILE), read_split(run)
-    products = fit_product_model(unseen(read_corpus([run / "split/train.csv", *also]), train, test))
+    corpus = unseen(read_corpus([run / "split/train.csv", *also]), train, test)
+    products = fit_product_model(corpus, FitSettings(docking=False))
     planner, rows = Planner(model, None, Bench(), Wishes(), products=products), []
     for (code, osda), routes in test.groupby(SYSTEM):
         try:
