@@ -71,6 +71,19 @@ def test_a_draw_with_an_unknown_column_is_refused():
 
 
 @pytest.mark.parametrize(
+    ("osda", "n", "cause"), [(np.nan, 5, "an OSDA is a name"), (TMA, 1e2, "whole number")]
+)
+def test_a_value_of_the_wrong_kind_is_named(osda, n, cause):
+    with pytest.raises(InputError, match=cause):
+        zeodiff.sample("CHA", osda, n, HalfFluoride())
+
+
+def test_a_runs_folder_stands_for_its_model(tmp_path):
+    zeodiff.load_model(steps=3).save(tmp_path / "model.safetensors")
+    assert zeodiff.load_model(tmp_path).config["settings"]["steps"] == 3
+
+
+@pytest.mark.parametrize(
     ("material", "held"), [("SSZ-13", {"Si", "Al"}), ("SAPO-34", {"Si", "Al", "P"})]
 )
 def test_a_materials_draws_have_its_elements(material, held):

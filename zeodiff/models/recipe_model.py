@@ -96,7 +96,7 @@ def load_model(path: str | Path | None = None, **settings: Any) -> RecipeModel:
     Parameters
     ----------
     path : str or Path, optional
-        A `.safetensors` file. The default is the shipped model.
+        A `.safetensors` file, or a run or its folder. The default is the shipped model.
     **settings
         Replace the model's sampling settings, such as the guidance `w=0.5`.
 
@@ -105,6 +105,8 @@ def load_model(path: str | Path | None = None, **settings: Any) -> RecipeModel:
     >>> load_model(steps=8).config["generator"]
     'ddpm'
     """
+    if path and (in_run := Path(path) / "model.safetensors").is_file():
+        path = in_run
     stored = read_model_file(path or SHIPPED_MODEL, _KIND)
 
     def arrays(prefix: str) -> dict[str, Any]:

@@ -87,6 +87,8 @@ def _is_smiles(text: str) -> bool:
 
 def resolve_osda(text: str) -> str:
     """The key of the OSDA that a name, an abbreviation or a SMILES means; "" for "none"."""
+    if not isinstance(text, str):  # such as the NaN of an empty cell in a DataFrame
+        raise InputError(f'an OSDA is a name, a SMILES or "none", not {text!r}')
     text = text.strip()
     spelling = plain(text)
     if spelling in AMBIGUOUS:
