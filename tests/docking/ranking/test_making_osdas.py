@@ -42,6 +42,11 @@ def test_a_hindered_amine_takes_only_a_methyl_and_an_amide_nothing():
     assert not list(cations_from("CN(C)C=O"))
 
 
+def test_no_ring_is_closed_on_a_shielded_nitrogen():
+    assert [h.name for _, h in cations_from("CC1(C)CCCC(C)(C)N1")] == ["iodomethane"]
+    assert "1,4-dibromobutane" in [h.name for _, h in cations_from("CC1CCCC(C)N1")]
+
+
 def test_paraquat_is_not_proposed():
     assert not list(cations_from("c1cc(-c2ccncc2)ccn1"))
 

@@ -65,6 +65,8 @@ _ANY_NH = Chem.MolFromSmarts("[#7;!H0]")
 _SECONDARY = Chem.MolFromSmarts(f"[{_AMINE};H1]")
 # Between two branched carbons, a nitrogen takes nothing larger than a methyl.
 _HINDERED = Chem.MolFromSmarts("[NX3;$(N([CX4;H0,H1])[CX4;H0,H1]),$(N[CX4;H0;!R])]")
+# A ring still closes on 2,6-dimethylpiperidine, but not on 2,2,6,6-tetramethylpiperidine.
+_SHIELDED = Chem.MolFromSmarts("[NX3]([CX4;H0])[CX4;H0,H1]")
 
 
 def _key(molecule: Chem.Mol) -> str | None:
@@ -119,7 +121,8 @@ def cations_from(amine: str) -> Iterator[tuple[str, Halide]]:
             cation = _joined([cation], halide, list(site))
         made.append((cation, halide))
     if len(sites) == 1 and molecule.HasSubstructMatch(_SECONDARY):
-        made += [(_joined([molecule], halide, sites * 2), halide) for halide in RING_CLOSING]
+        closing = () if molecule.HasSubstructMatch(_SHIELDED) else RING_CLOSING
+        made += [(_joined([molecule], halide, sites * 2), halide) for halide in closing]
     elif len(sites) == 1 and not (hindered or has_nh):
         both = [sites[0], sites[0] + molecule.GetNumAtoms()]
         made += [(_joined([molecule, molecule], halide, both), halide) for halide in BRIDGING]
