@@ -12,6 +12,7 @@ from zeodiff.docking.energies import library_keys
 from zeodiff.docking.ranking.library import published_library, read_library
 from zeodiff.docking.ranking.notes import weak_leader_note
 from zeodiff.docking.ranking.ranker import load_osda_ranker
+from zeodiff.reports.osdas.wording import to_get
 
 
 def places(target, **options):
@@ -88,10 +89,36 @@ def test_a_shelf_is_read_with_its_prices(tmp_path, text):
     assert (entry.spelling, entry.key, entry.price) == ("TMAOH", "C[N+](C)(C)C", "0.5 €/g")
 
 
-def test_a_bad_row_is_named(tmp_path):
-    (tmp_path / "shelf.csv").write_text("osda\nTMA\nTEA\n")
-    with pytest.raises(InputError, match=r"row 3.*ambiguous"):
+def test_the_bad_rows_are_named_together(tmp_path):
+    (tmp_path / "shelf.csv").write_text("osda\nTMA\nTEA\nTPA\nC[N+(C)C\n")
+    with pytest.raises(InputError, match=r"row 3.*ambiguous.*\n.*row 5"):
         read_library(tmp_path / "shelf.csv")
+    with pytest.raises(InputError, match="Later rows") as refusal:
+        read_library([f"bottle {number}" for number in range(500)])
+    assert len(str(refusal.value).splitlines()) == 11
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["TEAOH 35%", "35% TEAOH", "TEAOH (35 wt% in water)", "TEAOH solution, 35,5 wt. % aq."],
+)
+def test_a_strength_on_a_label_is_no_part_of_the_molecule(label):
+    (entry,) = read_library([label])
+    assert (entry.spelling, entry.key) == (label, resolve_osda("TEAOH"))
+
+
+def test_a_ring_number_or_a_second_molecule_is_not_taken_for_a_strength():
+    assert read_library(["C%10COCCN%10"])[0].key == resolve_osda("morpholine")
+    with pytest.raises(InputError):
+        read_library(["TEAOH 35% with morpholine"])
+
+
+def test_two_salts_of_a_cation_are_told_apart_and_only_a_bare_price_takes_the_unit():
+    shelf = pd.DataFrame({"osda": ["TPAOH", "TPABr"], "price (€/g)": ["on request", "0,2"]})
+    assert [to_get(found) for found in rank_osdas("MFI", library=shelf).osdas] == [
+        "on your shelf as TPAOH; on request",
+        "on your shelf as TPABr; 0,2 €/g",
+    ]
 
 
 def test_queries_give_one_table_as_typed(tmp_path, monkeypatch):

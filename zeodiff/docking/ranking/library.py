@@ -1,6 +1,7 @@
 """The molecules to rank: the published OSDAs, or a lab's own table."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from rdkit import Chem
 from zeodiff.chemistry.names import resolve_osda
 from zeodiff.docking.ranking.availability import ON_SHELF, Availability
 from zeodiff.docking.ranking.record import Record
-from zeodiff.errors import InputError, naming
+from zeodiff.errors import InputError
 from zeodiff.tables import read_table, texts
 from zeodiff.tables.cells import is_nothing
 from zeodiff.tables.files import source_name
@@ -29,6 +30,14 @@ _ALIASES = {
 }
 _KNOWN = [*_IDENTIFIERS, "price", "formula"]
 _PRICE_WORDS = ("price", "cost", "preis", "prix", "€", "$", "£", "eur", "usd")
+_LISTED_FAULTS = 10
+_LONGEST_LABEL = 200
+# A bottle's label gives a strength: "40% TPAOH", "TEAOH (35 wt% in water)".
+_PERCENT = r"\d+(?:[.,]\d+)?\s*(?:wt\.?[\s-]*)?%"
+_MEDIUM = r"(?:[\s,]*(?:w/w|aqueous|aq\.?|solution|in (?:water|H2O|methanol)))*"
+_STRENGTH = re.compile(
+    rf"^{_PERCENT}{_MEDIUM}\s+|{_MEDIUM}[\s,(]+{_PERCENT}{_MEDIUM}\)?$", re.IGNORECASE
+)
 _POLAR = Chem.MolFromSmarts("[#7,#8,#15,+]")
 # An open aminal falls apart in water. In the tables it is a diamine whose name was misread.
 _NO_OSDA = Chem.MolFromSmarts("[Si,$([CX4;!R]([NX3;!H0])[NX3]),$([CX4;!R]([OH])[NX3])]")
@@ -71,16 +80,29 @@ def read_library(library: LibraryLike) -> list[Entry]:
 
     cells = pd.DataFrame({name: texts(table, name) for name in _IDENTIFIERS})
     cells = cells.mask(cells.map(is_nothing).astype(bool), "").assign(price=_prices(table))
-    entries = []
+    entries, faults = [], []
     for row, cell in cells.to_dict("index").items():
         spelling, *others = [cell[name] for name in identifiers if cell[name]] or [""]
-        with naming(f"{source}, row {row}"):
-            if key := resolve_osda(spelling):
-                name = others[-1] if others else cell["name"] * (cell["name"] != spelling)
-                entries.append(Entry(spelling, key, name, cell["price"], ON_SHELF))
+        try:
+            key = resolve_osda(_without_strength(spelling))
+        except InputError as error:
+            faults.append(f"{source}, row {row}: {error}")
+            if len(faults) == _LISTED_FAULTS:
+                faults.append("Later rows were not checked.")
+                break
+            continue
+        if key:
+            name = others[-1] if others else cell["name"] * (cell["name"] != spelling)
+            entries.append(Entry(spelling, key, name, cell["price"], ON_SHELF))
+    if faults:
+        raise InputError("\n".join(faults))
     if not entries:
         raise InputError(f"{source} lists no molecule")
     return list(dict.fromkeys(entries))
+
+
+def _without_strength(label: str) -> str:
+    return _STRENGTH.sub("", label) if len(label) <= _LONGEST_LABEL else label
 
 
 def _prices(table: pd.DataFrame) -> pd.Series:
@@ -93,5 +115,7 @@ def _prices(table: pd.DataFrame) -> pd.Series:
                 [*stated, rest.replace("_", " ").removeprefix("s").strip(" ()[],")]
             ).strip()
             typed = texts(table, heading)
-            return (typed + " " + unit).str.strip().mask(typed.map(is_nothing).astype(bool), "")
+            # "on request" and "12 € for 5 g" take no unit.
+            priced = typed.mask(typed.str.fullmatch(r"[\d.,' ]+"), typed + " " + unit)
+            return priced.str.strip().mask(typed.map(is_nothing).astype(bool), "")
     return pd.Series("", table.index, dtype=object)

@@ -1,6 +1,7 @@
 """The sentences that the terminal and the page share."""
 
 from zeodiff.docking.ranking.answer import OsdaRanking, RankedOsda, papers_text, products_text
+from zeodiff.docking.ranking.availability import ON_SHELF
 
 LEGEND = (
     "A score compares molecules for this target, and is no chance of crystals; a difference of 1 "
@@ -56,7 +57,11 @@ def elsewhere(found: RankedOsda, ranking: OsdaRanking) -> str:
 
 
 def to_get(found: RankedOsda) -> str:
-    return "; ".join(filter(None, [str(found.availability), found.price]))
+    source = str(found.availability)
+    # Two salts of one cation differ in nothing else.
+    if found.availability == ON_SHELF and found.osda not in (found.name, found.to_type):
+        source += f" as {found.osda}"
+    return "; ".join(filter(None, [source, found.price]))
 
 
 def facts(found: RankedOsda, ranking: OsdaRanking) -> dict[str, str]:
