@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import ase.io
 import numpy as np
@@ -39,6 +40,18 @@ def test_a_misfit_says_why(code, osda):
     assert (found.fits, found.loading) == (False, 0)
     assert found.binding_kj_mol_osda > 0
     assert "largest cavity" in found.reason and found.reason in str(found)
+
+
+def test_a_fit_near_zero_is_called_undecided():
+    found = dock("SOD", "TMA")
+    for single_kj_mol, is_undecided in [(-90, False), (-20, True), (20, True), (300, False)]:
+        assert ("undecided" in str(replace(found, single_kj_mol=single_kj_mol))) == is_undecided
+
+
+@pytest.mark.parametrize("pairs", ["pairs.csv", ("SOD", "TMA"), pd.DataFrame({"framework": ["A"]})])
+def test_what_is_no_list_of_pairs_is_refused(pairs):
+    with pytest.raises(InputError, match="a list of pairs"):
+        dock_pairs(pairs)
 
 
 def test_chains_lie_end_to_end_in_a_channel_whose_cell_is_shorter_than_they_are():

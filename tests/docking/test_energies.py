@@ -12,6 +12,7 @@ from zeodiff.chemistry.names.osdas import named_osdas, resolve_osda
 from zeodiff.docking import quick
 from zeodiff.docking.energies import RIVAL_PANEL, binding_energies, library_keys
 from zeodiff.docking.rebuild import published_osdas
+from zeodiff.errors import InputError
 
 TMA, TMADA, TPA, TBA = map(resolve_osda, ["TMA", "TMAda", "TPA", "TBA"])
 
@@ -53,3 +54,10 @@ def test_new_molecules_stand_beside_shipped_ones_in_any_order():
     assert found.fits.tolist() == [[0, 1, 0, 0], [1, 1, 0, 1], [0, 1, 0, 0]]
     assert np.isnan(found.kj_mol_osda[:, 2]).all()
     assert binding_energies([], [TMA]).fits.shape == (0, 1)
+
+
+def test_a_molecule_may_be_named_and_a_wrong_name_is_refused():
+    named, spelled = binding_energies(["SOD"], ["TMA", "C[N+](C)(C)C"]).kj_mol_si[0]
+    assert named == spelled
+    with pytest.raises(InputError, match="neither a known name"):
+        binding_energies(["SOD"], ["TMAdda"])

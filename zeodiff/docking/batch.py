@@ -57,6 +57,9 @@ def dock_pairs(
     >>> dock_pairs([("SOD", "TMA"), ("SOD", "TBA")])["fits"].tolist()
     [True, False]
     """
+    pairs = list(pairs)
+    if any(isinstance(pair, str) or len(pair) != 2 for pair in pairs):
+        raise InputError('give a list of pairs, such as [("CHA", "TMAda")]')
     asked = [(find_target(target), osda) for target, osda in pairs]
     if not asked:
         raise InputError("there are no pairs to dock")

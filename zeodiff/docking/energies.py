@@ -6,8 +6,10 @@ from typing import Any
 
 import joblib
 import numpy as np
+from rdkit import Chem, rdBase
 
 from zeodiff.chemistry.framework import Framework, FrameworkLike, load_framework
+from zeodiff.chemistry.names import resolve_osda
 from zeodiff.docking.table import COLUMNS, VERSION, shipped_energies
 from zeodiff.errors import InputError
 from zeodiff.storage.cache import Cache
@@ -70,7 +72,7 @@ def binding_energies(
     frameworks
         Codes, structure files or `ase.Atoms`. A structure with a known net counts as its code.
     osda_keys
-        Molecules as `osda_key` spells them.
+        Molecules as `osda_key` spells them, or their common names.
     workers
         Processes for what is neither shipped nor cached; all cores by default.
     progress
@@ -82,6 +84,7 @@ def binding_energies(
     [[True, False]]
     """
     hosts, table = [load_framework(framework) for framework in frameworks], shipped_energies()
+    osda_keys = [key if key in table.keys else _as_smiles(key) for key in osda_keys]
     columns = np.array([table.keys.get(key, -1) for key in osda_keys], int)
     values = np.empty((len(hosts), len(columns), len(COLUMNS)))
     gaps: dict[int, list[int]] = {}
@@ -96,6 +99,11 @@ def binding_energies(
         values[row, gap] = [found[osda_keys[column]] for column in gap]
     per_osda, loading, t_atoms, single = np.moveaxis(values, -1, 0)
     return Energies(per_osda, loading.astype(int), t_atoms.astype(int), single)
+
+
+def _as_smiles(osda: str) -> str:
+    with rdBase.BlockLogs():
+        return osda if Chem.MolFromSmiles(osda) is not None else resolve_osda(osda)
 
 
 def _found(

@@ -13,6 +13,7 @@ from zeodiff.errors import InputError
 from zeodiff.storage.atomic import atomic_path, check_output
 from zeodiff.tables.writer import TABLE_SUFFIXES, write_table
 
+_UNDECIDED_KJ_MOL = 50
 POSE_FORMATS = {".cif": "cif", ".extxyz": "extxyz", ".xyz": "extxyz"}
 TABLE_COLUMNS = (
     "framework", "osda", "binding_kj_mol_osda", "binding_kj_mol_si", "loading", "fits",
@@ -79,6 +80,11 @@ class Docking:
     def _heading(self) -> str:
         return f"{self.osda} {'fits' if self.fits else 'does not fit'} in {self.framework}"
 
+    def _remark(self) -> str:
+        doubt = "So near zero, the fit is undecided: a real framework may be roomier or tighter."
+        is_near = abs(self.single_kj_mol) < _UNDECIDED_KJ_MOL
+        return f"{self.reason} {doubt * is_near}".strip()
+
     def _rows(self) -> list[tuple[str, str]]:
         alone = ("One molecule alone", f"{self.single_kj_mol:+.0f} kJ/mol")
         if not self.fits:
@@ -94,12 +100,12 @@ class Docking:
 
     def __str__(self) -> str:
         lines = [f"  {label:<20}{text}" for label, text in self._rows()]
-        return "\n".join([self._heading(), *lines, self.reason]).rstrip()
+        return "\n".join([self._heading(), *lines, self._remark()]).rstrip()
 
     def _repr_html_(self) -> str:
         rows = "".join(f"<tr><th>{a}</th><td>{escape(b)}</td></tr>" for a, b in self._rows())
-        reason = f"<p>{escape(self.reason)}</p>" if self.reason else ""
-        return f"<table><caption>{escape(self._heading())}</caption>{rows}</table>{reason}"
+        remark = f"<p>{escape(self._remark())}</p>" if self._remark() else ""
+        return f"<table><caption>{escape(self._heading())}</caption>{rows}</table>{remark}"
 
 
 def check_docking_output(path: str | Path, *inputs: Path | None) -> None:

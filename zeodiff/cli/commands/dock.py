@@ -37,7 +37,7 @@ def command(
     from zeodiff.chemistry.target import find_target
     from zeodiff.docking.batch import dock_pairs
     from zeodiff.docking.dock import dock
-    from zeodiff.docking.result import check_docking_output
+    from zeodiff.docking.result import POSE_FORMATS, check_docking_output
     from zeodiff.planning.queries import read_targets
     from zeodiff.tables.writer import check_table_output, csv_text
 
@@ -49,7 +49,10 @@ def command(
         if out:
             docking.write(out)
         if not (quiet and out):
-            print(docking, *([f"Wrote {out}"] if out else []), sep="\n")
+            print(docking)
+            if out:
+                is_pose = out.suffix.lower() in POSE_FORMATS
+                print(f"Wrote {out}" + ", with its least bad pose" * (is_pose and not docking.fits))
         return
 
     if out:
