@@ -4,7 +4,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from zeodiff import InputError, rank_osdas
+from zeodiff import InputError, rank_osdas, write_osdas
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.names import resolve_osda
 from zeodiff.cli.main import main
@@ -65,8 +65,14 @@ def test_a_loose_molecule_has_rivals_and_a_snug_one_has_none():
 def test_a_leader_that_binds_weakly_is_said_to():
     first, second = rank_osdas("CHA", 2).osdas
     weak = replace(first, papers=0, binding_kj_mol_si=second.binding_kj_mol_si / 2)
-    assert weak_leader_note([weak, second])[0].endswith(f"bind best: {second.to_type}.")
+    assert weak_leader_note([weak, second])[0].endswith(f"binds best: {second.to_type}.")
     assert not weak_leader_note([replace(weak, papers=3), second])
+
+
+def test_the_notes_do_not_depend_on_how_many_are_listed():
+    one, ten = rank_osdas("AFY", 1), rank_osdas("AFY", 10)
+    assert len(one.osdas) == 1 and one.notes == ten.notes
+    assert "leads on its record" in one.notes[-1]
 
 
 def test_the_default_ranking_needs_no_docking():
@@ -119,6 +125,14 @@ def test_two_salts_of_a_cation_are_told_apart_and_only_a_bare_price_takes_the_un
         "on your shelf as TPAOH; on request",
         "on your shelf as TPABr; 0,2 €/g",
     ]
+
+
+def test_one_ranking_is_written_printed_whole_and_docks_by_name(tmp_path):
+    ranking = rank_osdas("SOD", 2)
+    write_osdas(ranking, tmp_path / "o.csv")
+    assert len(pd.read_csv(tmp_path / "o.csv")) == 2
+    assert "kJ/mol Si" in repr(ranking) and "..." not in repr(ranking)
+    assert ranking.dock("TMA").smiles == ranking.osdas[0].smiles
 
 
 def test_queries_give_one_table_as_typed(tmp_path, monkeypatch):

@@ -133,11 +133,12 @@ class OsdaRanking:
         ]
         return pd.DataFrame(rows, columns=None if rows else ["framework", "osda", "score"])
 
-    def dock(self, found: RankedOsda) -> "Docking":
-        """Dock one of the molecules carefully, which also gives its pose."""
+    def dock(self, found: RankedOsda | str) -> "Docking":
+        """Dock one of the molecules, or a name or SMILES, carefully. That gives its pose."""
         from zeodiff.docking.dock import dock
 
-        return dock(self.target, found.smiles, seed=self.seed)
+        osda = found if isinstance(found, str) else found.smiles
+        return dock(self.target, osda, seed=self.seed)
 
     def _overview(self) -> pd.DataFrame:
         rows = {
@@ -155,7 +156,8 @@ class OsdaRanking:
         return pd.DataFrame.from_dict(rows, orient="index")
 
     def __repr__(self) -> str:
-        return "\n".join([f"OSDAs for {self.target.title}", *self.notes, str(self._overview())])
+        rows = [self._overview().to_string()] if self.osdas or self.misfits else []
+        return "\n".join([f"OSDAs for {self.target.title}", *self.notes, *rows])
 
     def _repr_html_(self) -> str:
         table = self._overview().map(lambda cell: escape(str(cell)))

@@ -15,7 +15,7 @@ from zeodiff.docking.ranking.answer import OsdaRanking, RankedOsda, papers_text
 from zeodiff.docking.ranking.availability import availability, catalogue, convenience
 from zeodiff.docking.ranking.library import Entry, LibraryLike, published_library, read_library
 from zeodiff.docking.ranking.new_cations import MAX_NEW_CATIONS, new_cations
-from zeodiff.docking.ranking.notes import osda_free_note, precedent_note, weak_leader_note
+from zeodiff.docking.ranking.notes import LEADERS, osda_free_note, precedent_note, weak_leader_note
 from zeodiff.docking.ranking.ranker import OsdaRanker, load_osda_ranker
 from zeodiff.docking.ranking.record import Classes
 from zeodiff.docking.ranking.screen import Screen, Screened
@@ -86,8 +86,9 @@ class OsdaChooser:
         notes += self._published_misfits(target, classes, unfit)
         if not len(fitting):
             notes.append(f"No molecule of the library fits {target.title}.")
-        osdas = described(fitting[:n])
+        osdas = described(fitting[: max(n, LEADERS)])
         notes += weak_leader_note(osdas)
+        osdas = osdas[:n]
         if new:
             osdas += (cations := self._new_cations(target, classes, screened, new))
             if len(cations) < new:

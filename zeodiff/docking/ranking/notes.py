@@ -4,6 +4,7 @@ from zeodiff.chemistry.target import Target
 from zeodiff.docking.ranking.answer import RankedOsda, papers_text
 from zeodiff.docking.ranking.record import Classes, Record
 
+LEADERS = 10  # the head of a ranking, among which the strong binders are sought
 _FEWEST_PAPERS = 2  # one may be a slip in the tables
 # Below this share of a framework's papers, doing without is a speciality. It is low because
 # tables of pairs list only the papers that have an OSDA.
@@ -76,10 +77,11 @@ def strong_binders(listed: list[RankedOsda]) -> list[RankedOsda]:
 
 def weak_leader_note(listed: list[RankedOsda]) -> list[str]:
     """A versatile molecule can lead a prediction on its record alone."""
-    strong = strong_binders(listed[:10])
+    strong = strong_binders(listed[:LEADERS])
     if not strong or strong[0] is listed[0]:
         return []
+    best = "this binds best" if len(strong) == 1 else "these bind best"
     return [
         f"{listed[0].to_type} leads on its record, but binds weakly here and may give its usual "
-        f"products. Of the first ten, these bind best: {'; '.join(f.to_type for f in strong[:3])}."
+        f"products. Of the first ten, {best}: {'; '.join(f.to_type for f in strong[:3])}."
     ]

@@ -1,6 +1,6 @@
 """Rankings of OSDAs in the terminal, as a table, and as a page with poses."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,13 +19,13 @@ def check_osdas_output(path: str | Path, inputs: Iterable[str | Path | None] = (
     check_output(path, inputs)
 
 
-def write_osdas(rankings: Sequence["OsdaRanking"], path: str | Path) -> None:
+def write_osdas(rankings: "OsdaRanking | Iterable[OsdaRanking]", path: str | Path) -> None:
     """Write rankings of OSDAs as a page or a table.
 
     Parameters
     ----------
     rankings
-        From `rank_osdas`.
+        One or several, from `rank_osdas`.
     path
         A .html, .csv, .tsv, .json or .xlsx file. A page docks its molecules again, for the poses.
 
@@ -41,6 +41,7 @@ def write_osdas(rankings: Sequence["OsdaRanking"], path: str | Path) -> None:
     from zeodiff.tables import write_table
 
     check_osdas_output(path)
+    rankings = list(rankings) if isinstance(rankings, Iterable) else [rankings]
     if Path(path).suffix.lower() == ".html":
         from zeodiff.reports.osdas.page import osdas_html
 
