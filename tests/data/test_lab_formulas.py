@@ -86,6 +86,8 @@ def test_condensed_formulas_solvents_and_acid_oxides(term, same):
         ("30 H2O", "H2O twice"),
         ("0.2 Na+K", "cannot read"),
         ("0.2 TEA", "ambiguous"),
+        ("0.02 Al203", "zero for the letter O: write Al2O3"),
+        ("0.1 Na20", "write Na2O"),
     ],
 )
 def test_a_formula_in_doubt_names_its_cause(term, cause):

@@ -77,6 +77,8 @@ def _statement(part: re.Match[str]) -> Statement:
         hint = f"Write it like {_EXAMPLE}, with SDA for an OSDA that has no known name"
         if choices := AMBIGUOUS.get(label.lower()):
             hint = f"It is ambiguous: write {choices}"
+        elif "0" in label and parse_term(label.replace("0", "O")):
+            hint = f"It has a zero for the letter O: write {label.replace('0', 'O')}"
         raise InputError(f"cannot read {part[0][:60]!r} in the gel. {hint}")
     amount = re.sub("[,·]", ".", part[1] or "1").replace(" ", "")
     return Statement(label, term, None, float(amount))
