@@ -107,6 +107,23 @@ def test_the_product_is_checked_against_its_parent_its_rivals_and_its_own_dense_
     assert "argutite" in roles(plan_of("BEC", "TEAOH", BETA | {"Ge": 0.5}))
 
 
+def test_no_peak_stands_both_for_the_target_and_for_another_phase():
+    plan = plan_of("BEA", "", SSZ_13 | {"SDA": 0}, rivals={"MOR": 0.3, "GIS": 0.1})
+    target, *others = plan.product_check(plan.recipes[0])
+    signs = [angle for phase in others for angle in phase.peaks_deg]
+    assert min(abs(ours - theirs) for ours in target.peaks_deg for theirs in signs) > 0.15
+    # Beta is an intergrowth, whose only strong peaks are near 7.6° and 22.4°.
+    assert all(min(abs(angle - 7.6), abs(angle - 22.4)) < 0.7 for angle in target.peaks_deg)
+
+
+def test_a_titanosilicate_is_checked_for_anatase():
+    plan = plan_of("MFI", "TPAOH", {"Si": 1, "Ti": 0.02, "SDA": 0.35, "H2O": 30} | HOT)
+    recipe = plan.recipes[0]
+    assert "anatase 25.3°" in map(str, plan.product_check(recipe))
+    assert "210 nm" in str(plan.procedure(recipe)[-1])
+    assert "warm the gel" in recipe.weigh_out.table()["how"].iloc[-1]
+
+
 def test_every_output_holds_the_procedure_and_the_peaks(tmp_path):
     plan = plan_of("BEA", "TEAOH", BETA, chance=0.6, stop_h=168, rivals={"MTW": 0.1})
     for suffix in ("html", "csv", "json", "xlsx") * 2:  # no column of ours passes for a result

@@ -16,10 +16,14 @@ _LINES = {
     "AlPO4 tridymite": {4.37: 100, 4.13: 95, 3.86: 60, 3.00: 15, 2.53: 20},
     "quartz-type GeO2": {4.32: 20, 3.43: 100, 2.494: 11, 2.365: 22, 2.282: 13},
     "argutite": {3.11: 100, 2.399: 60},
+    "anatase": {3.52: 100, 2.431: 10, 2.378: 20, 2.332: 10},
+    "cassiterite": {3.347: 100, 2.643: 75, 2.369: 21},
 }
 _PHASES_OF = {
     "Si": ("quartz", "cristobalite", "tridymite"),
     "Ge": ("quartz-type GeO2", "argutite"),
+    "Ti": ("anatase",),
+    "Sn": ("cassiterite",),
     "AlPO4": ("berlinite", "AlPO4 cristobalite", "AlPO4 tridymite"),
 }
 
@@ -29,7 +33,8 @@ def dense_pattern(name: str) -> Pattern:
 
 
 def dense_phases(gel: pd.Series) -> list[str]:
-    """The names of those that a gel's main oxides could form."""
+    """The names of those that a gel's oxides could form."""
     if is_phosphate(gel):
         return list(_PHASES_OF["AlPO4"]) if gel["Al"] > 0 else []
-    return [name for element in ("Si", "Ge") if gel[element] > 0 for name in _PHASES_OF[element]]
+    held = [element for element in ("Si", "Ge", "Ti", "Sn") if gel[element] > 0]
+    return [name for element in held for name in _PHASES_OF[element]]

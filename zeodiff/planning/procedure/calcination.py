@@ -17,6 +17,8 @@ _CLOSED_BELOW_A, _SMALL_PORE_BELOW_A = 2.9, 4.4
 # Frameworks richer in Al than this seldom survive without their cations.
 _STABLE_SI_AL = 2.5
 _GERMANIUM_SHARE = 0.05
+# With more Ti than this, it is octahedral by design, as in ETS-10.
+_ISOLATED_SI_TI = 10
 
 
 def calcination_text(gel: pd.Series, framework: Framework) -> str:
@@ -36,6 +38,11 @@ def calcination_text(gel: pd.Series, framework: Framework) -> str:
         text += " Store it dry: moist air harms many calcined phosphates."
     elif gel["Si"] < _STABLE_SI_AL * gel["Al"]:
         text += " Try a little first: a framework this rich in Al may collapse."
+    if gel["Si"] > _ISOLATED_SI_TI * gel["Ti"] > 0 and not is_phosphate(gel):
+        text += (
+            " A powder pattern cannot show that the Ti is in the framework: in the UV, look for a "
+            "band near 210 nm, and for none of anatase near 330 nm."
+        )
     return text + acid_form_text(gel)
 
 

@@ -11,7 +11,7 @@ from zeodiff.chemistry.codes import known_codes
 from zeodiff.chemistry.framework import Framework
 from zeodiff.chemistry.gel import alkali_base
 from zeodiff.chemistry.oxides import is_phosphate
-from zeodiff.chemistry.powder.contrast import strongest_peaks
+from zeodiff.chemistry.powder.contrast import main_peaks, strongest_peaks
 from zeodiff.chemistry.powder.dense import dense_pattern, dense_phases
 from zeodiff.chemistry.powder.pattern import Pattern, as_made_pattern, mean_bond_a
 from zeodiff.literature.practice import usual_si_al
@@ -62,13 +62,13 @@ def phases_to_check(target: Framework, recipes: Sequence["Recipe"]) -> list[Phas
     others |= dict.fromkeys(dense_phases(gel), "dense")
     wanted = as_made_pattern(target, _bond_a(gel))
     patterns = {name: _pattern(gel, name, role) for name, role in others.items()}
-    phases = [Phase(target.name, "target", wanted, strongest_peaks(wanted, _TARGET_PEAKS))]
+    expected = main_peaks(wanted, _TARGET_PEAKS)
+    phases = [Phase(target.name, "target", wanted, expected)]
     for name, pattern in patterns.items():
         most = _DENSE_PEAKS if others[name] == "dense" else _RIVAL_PEAKS
         rest = [other for other in patterns.values() if other is not pattern]
-        phases.append(
-            Phase(name, others[name], pattern, strongest_peaks(pattern, most, wanted, rest))
-        )
+        signs = strongest_peaks(pattern, most, wanted, rest, expected)
+        phases.append(Phase(name, others[name], pattern, signs))
     return phases
 
 

@@ -117,5 +117,5 @@ def _work_up(gel: pd.Series) -> str:
 
 
 def _activation(gel: pd.Series) -> str:
-    text = "To empty the pores, heat a little slowly to 350 °C, and check that it survives."
+    text = "To empty the pores, heat it slowly to 350 °C. Try a little first: it may collapse."
     return text + acid_form_text(gel)

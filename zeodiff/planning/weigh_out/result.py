@@ -103,7 +103,9 @@ class WeighOut:
         until = f"Stir it open, in a fume hood, until the contents weigh {left_g:.2f} g."
         if self.evaporate_g.keys() - {"water"}:  # or the alkoxide could go off with its alcohol
             until = f"First let the alkoxide hydrolyse, closed and stirred. {until}"
-        hows = ["This goes off with the next."] * (len(self.evaporate_g) - 1) + [until]
+        if "butanol" in self.evaporate_g:
+            until += " Butanol is slow to go, so warm the gel to 60–80 °C, with no flame."
+        hows = ["It evaporates during the next step."] * (len(self.evaporate_g) - 1) + [until]
         lost = [
             (f"evaporate {name}", "", -grams, "", how)
             for (name, grams), how in zip(self.evaporate_g.items(), hows, strict=False)

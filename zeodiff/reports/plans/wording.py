@@ -13,11 +13,11 @@ from zeodiff.planning.procedure.heating_words import time_text as time_text
 from zeodiff.planning.windows import Window
 
 WINDOWS_NOTE = (
-    "The safest recipe is first. A chance is a model's estimate that the gel gives the target: use "
-    "it to compare recipes, not as a promise. A share is the part of the generator's draws that a "
-    "recipe stands for, and a window holds their middle 80%. Ratios count atoms; T is Si + Al + "
-    "P + Ge + B + Ti + Ga + V + Be. Net OH/T is the strong base that the reagents bring, less "
-    "their acid."
+    "The best supported recipe is first. A chance is a model's estimate that the gel gives the "
+    "target: use it to compare recipes, not as a promise. A share is the part of the generator's "
+    "draws that a recipe stands for, and a window holds their middle 80%. Ratios count atoms; T "
+    "is Si + Al + P + Ge + B + Ti + Ga + V + Be. Net OH/T is the strong base that the reagents "
+    "bring, less their acid."
 )
 
 
