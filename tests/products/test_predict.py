@@ -17,6 +17,9 @@ from zeodiff.cli.main import main
 from zeodiff.docking.energies import library_keys
 from zeodiff.products.binding import Hosts
 from zeodiff.products.failure import FAILURE_KINDS
+from zeodiff.reports.products import plot_phase_map
+from zeodiff.reports.products.page import prediction_html
+from zeodiff.reports.products.wording import formula_text
 
 SSZ13 = "1 SiO2 : 0.025 Al2O3 : 0.1 Na2O : 0.2 TMAdaOH : 40 H2O"
 SAPO34 = "1 Al2O3 : 1 P2O5 : 0.6 SiO2 : 2 morpholine : 60 H2O"
@@ -176,6 +179,41 @@ def test_the_page_is_whole_and_keeps_text_as_text(toy_sheet, tmp_path):
     assert "<script" not in predict(table)._repr_html_()
 
 
+def test_a_page_of_many_gels_lists_each_with_the_heating_that_was_given():
+    gels = [SAPO34] * 4 + ["1 SiO2 : 0.1 Na2O : 0.2 TPABr : 30 H2O"]
+    found = predict(pd.DataFrame({"gel": gels}), 175, "3 d", targets="MFI")
+    listing, in_full = prediction_html(found).split('<section class="sheet gel"')
+    assert "TPABr" in listing and listing.count("175 °C, 3 d") == 5
+    assert in_full.startswith(' id="row-1"')
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("0.2 TEAOH", "0.2 TEAOH"),
+        ("0.2 TPABr", "0.2 TPABr"),
+        ("0.2 morpholine", "0.2 morpholine"),
+        ("0.1 TPAOH : 0.1 TPABr", "0.2 TPA"),
+        ("0.1 TPABr : 0.1 TPAOH", "0.2 TPA"),
+        ("0.1 TPABr : 0.3 TPAOH", "0.4 TPA"),
+    ],
+)
+def test_a_gel_is_shown_with_its_osdas_anion_if_it_has_just_one(typed, shown):
+    found = predict(f"1 SiO2 : 0.1 Na2O : {typed} : 30 H2O", 160, 48)
+    assert formula_text(found.gel()) == f"1 SiO2 : 0.1 Na2O : {shown} : 30 H2O"
+
+
+def test_a_solution_of_silicate_is_not_told_to_take_more_base():
+    assert "Try less hydroxide" in cautions("1 SiO2 : 4 Na2O : 100 H2O", 40, 2)
+    assert "more hydroxide" in cautions("1 SiO2 : 0.1 TPABr : 30 H2O", 170, 48)
+
+
+def test_a_map_without_a_target_has_contours_of_the_likeliest_framework():
+    figure = plot_phase_map(predict(SSZ13, 160, 96), x="Si/Al", y="temperature")
+    assert "chance of CHA" in [text.get_text() for text in figure.legends[0].get_texts()]
+    assert sum(text.get_text().endswith("%") for text in figure.axes[0].texts) > 1
+
+
 @pytest.mark.parametrize(
     ("arguments", "options", "cause"),
     [
@@ -184,6 +222,7 @@ def test_the_page_is_whole_and_keeps_text_as_text(toy_sheet, tmp_path):
         ([SSZ13, 160, 0], {}, "more than 0"),
         (["1 SiO2 : 0.2 SDA : 30 H2O", 160, 48], {}, "no osda says"),
         ([pd.DataFrame({"gel": [SSZ13]})], {"osda": "TPA"}, "its own OSDAs"),
+        ([pd.DataFrame({"gel": [SSZ13]}), 160], {}, "no column for time_h"),
         ([SSZ13, 160, 48], {"targets": "CHAB"}, "CHAB"),
     ],
 )

@@ -91,6 +91,7 @@ def read_syntheses(
     shelf: str | Path | Sequence[Reagent] | None = None,
     needs_product: bool = True,
     allow_empty: bool = False,
+    optional: tuple[str, ...] = (),
 ) -> Syntheses:
     """Read syntheses, in ZeoSyn's columns or as a lab keeps them.
 
@@ -104,6 +105,8 @@ def read_syntheses(
         If False, the table may lack a product column, and rows with no product are kept.
     allow_empty : bool
         Whether a table may hold no synthesis.
+    optional : tuple of str
+        Those of the columns `temperature_C` and `time_h` that a lab's table may lack.
 
     Examples
     --------
@@ -124,7 +127,7 @@ def read_syntheses(
     else:
         columns = read_columns(layout)
         shelf = read_shelf(shelf) if isinstance(shelf, str | Path) else shelf
-        rows, unused = read_lab_table(columns, needs_product, shelf), columns.unused
+        rows, unused = read_lab_table(columns, needs_product, shelf, optional), columns.unused
         bottles = {name: " or ".join(sorted(held)) for name, held in columns.taken_as.items()}
         used = [f"{n} as {bottles[n]}" if n in bottles else n for n in columns.gel_names]
     rows = rows.assign(number=(rows["left_out"] != NOTE).cumsum())

@@ -19,6 +19,8 @@ _PHOSPHATE_CORRECTIONS = {
     "dense": "a dense phase. Try shorter, cooler, or more OSDA",
     "layered": "a layered phase. Try hotter, or less OSDA",
 }
+# A gel this poor in Al, with this much hydroxide for each T atom, is a solution of silicate.
+_SOLUBLE_SI_AL, _DISSOLVING_OH = 25, 1.0
 _UNREPORTED = {
     "temperature_C": "temperature ({:g} °C)",
     "time_h": "time ({:g} h)",
@@ -27,14 +29,21 @@ _UNREPORTED = {
 }
 
 
+def _failure_text(gel: pd.Series, kind: str) -> str:
+    if is_phosphate(gel):
+        return f"be {_PHOSPHATE_CORRECTIONS[kind]}"
+    if gel["Si"] >= _SOLUBLE_SI_AL * gel["Al"] and gel["OH"] > _DISSOLVING_OH:
+        return "with this much base its silica may stay in solution. Try less hydroxide"
+    return f"be {_CORRECTIONS[kind]}"
+
+
 def doubts(gel: pd.Series, chances: pd.Series, familiarity: pd.Series) -> Iterator[Caution]:
     """From one gel's rows of a table of syntheses, `probabilities` and `familiarity`."""
     if not familiarity["is_familiar"]:
         yield warning(f"This gel is outside what the model knows: {familiarity['why']}.")
     failures = chances[list(FAILURE_KINDS)]
     if failures.sum() > 0.5:
-        corrections = _PHOSPHATE_CORRECTIONS if is_phosphate(gel) else _CORRECTIONS
-        yield warning(f"It will probably fail, and be {corrections[failures.idxmax()]}.")
+        yield warning(f"It will probably fail, and {_failure_text(gel, str(failures.idxmax()))}.")
     if gel["osda"] and not familiarity["osda_papers"]:
         yield warning(
             "No paper that the model knows used this OSDA. It goes by similar molecules, and its "

@@ -68,7 +68,8 @@ class Experience:
         return pd.DataFrame(found, gels.index)
 
     def _outside(self, chemistry: int, column: int, value: float) -> str:
-        name, gels = QUANTITIES[column], f"{CHEMISTRIES[chemistry]} gels"
+        name, kind = QUANTITIES[column], CHEMISTRIES[chemistry]
+        gels = f"{kind.replace('other', 'Al-free')} gels"
         low, high = self.lowest[chemistry, column], self.highest[chemistry, column]
         if high == 0:
             return f"almost no published {gels} hold {name}"

@@ -80,7 +80,7 @@ def predict(
     elif isinstance(gels, Syntheses):
         read = gels
     else:
-        read = read_syntheses(gels, shelf=shelf, needs_product=False)
+        read = read_syntheses(gels, shelf=shelf, needs_product=False, optional=tuple(given))
     if len(read.table) > MAX_GELS:
         raise InputError(f"there are {len(read.table):,} gels; the limit is {MAX_GELS:,} at a time")
     finished = [

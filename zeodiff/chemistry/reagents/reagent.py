@@ -13,7 +13,14 @@ from zeodiff.chemistry.names import osda_label, osda_name
 from zeodiff.chemistry.osda import is_metal
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS
 from zeodiff.chemistry.reagents.formulas import ALCOHOLS, WATER_G_MOL, Compound, parse_compound
-from zeodiff.chemistry.reagents.salts import ANIONS, PROTON_G_MOL, Salt, acidic_hydrogens, charge_of
+from zeodiff.chemistry.reagents.salts import (
+    ANIONS,
+    PROTON_G_MOL,
+    Salt,
+    acidic_hydrogens,
+    charge_of,
+    salt_with,
+)
 from zeodiff.errors import InputError
 
 # In `brings`, the molecule of an organic reagent, until a gel gives it a role such as SDA.
@@ -149,6 +156,12 @@ def salt_name(anion: str, charge: int) -> str:
     if anion not in ANIONS:
         return "salt" if anion else ""
     return "hydro" * (charge <= 0 and anion in ("F", "Cl", "Br", "I")) + ANIONS[anion].name
+
+
+def salt_label(stem: str, key: str, anion: str) -> str:
+    """Such as "TPABr", for a molecule that goes by `stem`."""
+    stem = stem.removesuffix("+")
+    return stem + _ending(stem, salt_with(key, anion), charge_of(key))
 
 
 def _ending(stem: str, salt: Salt, charge: int) -> str:

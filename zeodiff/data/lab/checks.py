@@ -25,7 +25,7 @@ _WORDS = {
 _OTHER_MEANINGS = ("V", "Y", "W")
 
 
-def check_columns(columns: LabColumns, needs_product: bool) -> None:
+def check_columns(columns: LabColumns, needs_product: bool, optional: tuple[str, ...] = ()) -> None:
     path, amounts = columns.table.attrs["path"], columns.amounts
     terms = [term for amount in amounts.values() for term in (amount.top, amount.bottom or {})]
     alone = [species for term in terms if len(term) == 1 for species in term]
@@ -37,8 +37,7 @@ def check_columns(columns: LabColumns, needs_product: bool) -> None:
         "the osda (write none for none)": names_osda
         or columns.masses
         or columns.texts.keys() & {"osda", "gel"},
-        "temperature_C": "temperature_C" in columns.conditions,
-        "time_h": "time_h" in columns.conditions,
+        **{name: name in (*columns.conditions, *optional) for name in ("temperature_C", "time_h")},
     }
     if missing := [name for name, present in wanted.items() if not present]:
         unused = ", ".join(repr(name[:30]) for name in columns.unused[:12])

@@ -70,6 +70,8 @@ class LabColumns:
         return values * AMOUNT_UNITS_MOL.get(amount.unit, 1.0)
 
     def condition_values(self, condition: str, rows: list[int]) -> pd.Series:
+        if condition not in self.conditions:
+            return pd.Series(np.nan, rows)
         name, units = self.conditions[condition], CONDITION_UNITS[condition]
         values = numbers(self.table, name, units, rows, self.faults)
         problems = {

@@ -38,7 +38,10 @@ _NONE = ("0", "0.0", "no", "without", "free", "kein", "keine", "keins", "ohne")
 
 
 def read_lab_table(
-    columns: LabColumns, needs_product: bool, shelf: Sequence[Reagent] | None
+    columns: LabColumns,
+    needs_product: bool,
+    shelf: Sequence[Reagent] | None,
+    optional: tuple[str, ...] = (),
 ) -> pd.DataFrame:
     """Every row, with the column `left_out`: why it cannot be used, or "".
 
@@ -49,7 +52,7 @@ def read_lab_table(
     if len(columns.table) > MAX_LAB_ROWS:
         raise InputError(f"{path} is over the limit of {MAX_LAB_ROWS:,} syntheses")
     is_plan = take_as_plan(columns)
-    check_columns(columns, needs_product)
+    check_columns(columns, needs_product, optional)
     typed = _typed_texts(columns)
     left_out = _reasons_to_leave_out(columns, typed)
     outcomes = _outcomes(columns, left_out)

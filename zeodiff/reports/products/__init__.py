@@ -44,9 +44,12 @@ def plot_phase_map(
     >>> plot_phase_map(found, x="Si/Al=1:10", y="temperature").axes[0].get_xlabel()
     'Si/Al'
     """
+    from zeodiff.products.failure import FAILURE_KINDS
     from zeodiff.reports.products.map_figure import map_figure
 
-    found, target = prediction.phase_map(row, x, y), next(iter(prediction.target_phases), None)
+    chances = prediction.chances.loc[prediction.gel(row).name].drop(list(FAILURE_KINDS))
+    target = next(iter(prediction.target_phases), str(chances.idxmax()))
+    found = prediction.phase_map(row, x, y)
     return map_figure(found, prediction.published, prediction.own, target=target)
 
 

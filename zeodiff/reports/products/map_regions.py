@@ -60,9 +60,7 @@ def draw_regions(axes: Axes, found: PhaseMap, target: str | None) -> tuple[dict,
         _outline(axes, name, region)
     if target in table:
         chance = np.ma.masked_where(~exists, 100 * _smooth(table[target]) / weight)
-        shares = np.array([0.25, 0.5, 0.75, 0.9])
-        levels = np.unique([float(f"{level:.1g}") for level in chance.max() * shares])
-        lines = axes.contour(_ALONG, _ALONG, chance, levels, colors=INK, linewidths=0.6)
+        lines = axes.contour(_ALONG, _ALONG, chance, _levels(chance), colors=INK, linewidths=0.6)
         axes.clabel(lines, fmt=lambda level: f"{number_text(level)}%", fontsize=7)
         legend.append(Line2D([], [], color=INK, lw=0.6, label=f"chance of {target}"))
     if (strange := (_smooth(~found.is_familiar) > 0.5) & exists).any():
@@ -72,6 +70,14 @@ def draw_regions(axes: Axes, found: PhaseMap, target: str | None) -> tuple[dict,
     if not exists.all():
         legend.append(Patch(fc="white", ec=QUIET, lw=0.5, label="no such gel"))
     return colours, legend
+
+
+def _levels(percent: np.ndarray) -> np.ndarray:
+    """Round chances to draw. They are closer together on a map where the chance varies little."""
+    low, high = percent.min(), percent.max()
+    levels = np.unique([float(f"{high * share:.1g}") for share in (0.25, 0.5, 0.75, 0.9)])
+    is_flat = high > 20 and ((levels > low) & (levels < high)).sum() < 2
+    return np.arange(5, 100, 5) if is_flat else levels
 
 
 def _outline(axes: Axes, name: str, region: np.ndarray) -> None:

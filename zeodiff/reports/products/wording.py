@@ -2,9 +2,11 @@
 
 import pandas as pd
 
-from zeodiff.chemistry.gel import CONDITIONS, GEL_COLUMNS, ratios
+from zeodiff.chemistry.gel import CONDITIONS, GEL_COLUMNS, alkali_base, ratios
 from zeodiff.chemistry.names import osda_label
-from zeodiff.chemistry.oxides import number_text, oxide_formula
+from zeodiff.chemistry.oxides import is_phosphate, number_text, oxide_formula
+from zeodiff.chemistry.reagents.reagent import salt_label
+from zeodiff.chemistry.reagents.salts import charge_of
 from zeodiff.data.sheet import OSDA_SLOTS
 from zeodiff.products.failure import FAILURE_KINDS
 from zeodiff.products.features import bases
@@ -34,7 +36,21 @@ def formula_text(gel: pd.Series) -> str:
     labels = {
         role: osda_label(gel[key]) or role.replace("SDA", "OSDA") for key, role, _ in OSDA_SLOTS
     }
+    if anion := _only_anion(gel):
+        labels["SDA"] = salt_label(labels["SDA"], gel["osda"], anion)
     return oxide_formula(gel[list(GEL_COLUMNS)].astype(float), labels)
+
+
+def _only_anion(gel: pd.Series) -> str:
+    """That of the OSDA as it was typed, unless the net hydroxide shows that it had two."""
+    anion = gel.get("osda_anion")
+    if not isinstance(anion, str) or not gel["osda"] or anion == "F":  # fluoride has its own term
+        return ""
+    if gel["F"] > 0 or is_phosphate(gel):  # their OH is 0 by convention
+        return anion
+    spare = gel["OH"] - alkali_base(gel)
+    is_whole = spare > gel["SDA"] * charge_of(gel["osda"]) - 1e-4 if anion == "OH" else spare < 1e-4
+    return anion if is_whole else ""
 
 
 def reading_text(prediction: Prediction, row: int) -> str:
