@@ -6,7 +6,7 @@ import pytest
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from zeodiff import read_syntheses
+from zeodiff import InputError, read_syntheses
 from zeodiff.benchmarks.replay import FIRST_HIT, HITS, Rules, campaigns_in, replay_campaign
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.planning.next_batch.belief import Belief
@@ -14,7 +14,7 @@ from zeodiff.planning.next_batch.coordinates import settled
 from zeodiff.planning.next_batch.goal import goal_of
 from zeodiff.planning.next_batch.latent import fit_correction
 from zeodiff.planning.next_batch.listed import choose_listed
-from zeodiff.planning.next_batch.notebook import Notebook
+from zeodiff.planning.next_batch.notebook import Notebook, read_notebook
 from zeodiff.planning.next_batch.reasons import reason
 from zeodiff.planning.next_batch.shares import phase_shares
 
@@ -123,15 +123,39 @@ def test_purity_comes_before_a_saving():
     ("product", "change", "words"),
     [
         ("MOR", {"Na/Si": 0.1}, "Half the Na of run 7, which gave MOR. MOR needs no OSDA"),
-        ("gel", {"time_h": 192}, "stayed amorphous, but for twice the time. More time should"),
+        ("gel", {"time_h": 192}, "stayed amorphous, but for 8 d (not 4 d). More time should"),
         ("quartz", {"temperature_C": 140}, "gave quartz, but 20 °C cooler. Less heat should"),
         ("CHA", {"Si/Al": 10, "seed": "CHA"}, "Twice the Al of run 7, which gave CHA; also with s"),
+        ("CHA", {"SDA/Si": 0.316}, "1.6 times the OSDA"),
         ("CHA", {"Na/Si": 0, "K/Si": 0.2}, "but with K in place of Na."),
     ],
 )
 def test_a_reason_says_what_changed(product, change, words):
     after = belief({"product": product})
     assert words in reason(gels(change).iloc[0], after.runs.iloc[0], after)
+
+
+def test_a_parent_and_a_stray_oxide_are_not_taken_for_rival_phases():
+    after = belief({"product": "MOR"})
+    said = reason(gels({"Na/Si": 0.1}).iloc[0], after.runs.iloc[0], after, parent="MOR")
+    assert "unconverted" in said and "needs no OSDA" not in said
+    after = belief({"product": "CHA + anatase", "Ti/Si": 0.04})
+    cooler, leaner = ({"Ti/Si": 0.04, "temperature_C": 140}, {"Ti/Si": 0.02})
+    assert reason(gels(cooler).iloc[0], after.runs.iloc[0], after).endswith("20 °C cooler.")
+    assert "Less Ti should" in reason(gels(leaner).iloc[0], after.runs.iloc[0], after)
+
+
+def test_a_file_that_is_named_twice_counts_once(tmp_path):
+    for name in ("first.csv", "repeat.csv"):
+        pd.DataFrame([GEL | {"product": "MOR"}]).to_csv(tmp_path / name, index=False)
+    first, repeat = tmp_path / "first.csv", tmp_path / "repeat.csv"
+    assert len(read_notebook([first, first], CHA, []).runs) == 1
+    assert len(read_notebook([first, repeat], CHA, []).runs) == 2
+
+
+def test_a_plans_page_is_not_taken_for_its_table():
+    with pytest.raises(InputError, match="is a page"):
+        read_notebook("week1.html", CHA, [])
 
 
 def test_a_replay_finds_a_hidden_field_sooner_than_chance():

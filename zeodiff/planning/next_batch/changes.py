@@ -8,6 +8,7 @@ import pandas as pd
 from zeodiff.chemistry.gel import ALKALIS, ELEMENTS
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, is_phosphate, number_text
 from zeodiff.planning.next_batch.coordinates import COORDINATES
+from zeodiff.planning.procedure.heating_words import time_text
 
 _AMOUNTS = {name: name for name in ELEMENTS}
 _AMOUNTS |= {"SDA": "OSDA", "SDA2": "second OSDA", "F": "fluoride", "H2O": "water"}
@@ -33,7 +34,7 @@ class Change:
 
 def _times(factor: float) -> str:
     nearest = min(_FACTORS, key=lambda named: abs(math.log(factor / named)))
-    if abs(math.log(factor / nearest)) < 0.06:
+    if abs(math.log(factor / nearest)) < 0.03:
         return _FACTORS[nearest]
     if factor > 1:
         return f"{number_text(factor, 2)} times"
@@ -72,7 +73,7 @@ def changes(gel: pd.Series, run: pd.Series) -> list[Change]:
         words = f"{abs(rise):.0f} °C {'hotter' if rise > 0 else 'cooler'}"
         found.append(Change("temperature_C", words, abs(gaps["temperature_C"])))
     if _differs(gel["time_h"], run["time_h"]):
-        words = f"for {_times(gel['time_h'] / run['time_h'])} the time"
+        words = f"for {time_text(gel['time_h'])} (not {time_text(run['time_h'])})"
         found.append(Change("time_h", words, abs(gaps["time_h"])))
     for step, label in _HANDLING.items():
         if gap := gaps[step]:

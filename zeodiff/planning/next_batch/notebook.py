@@ -12,6 +12,7 @@ from zeodiff.chemistry.framework import Framework, load_framework
 from zeodiff.chemistry.reagents.reagent import Reagent
 from zeodiff.data.lab.results import NOTE
 from zeodiff.data.syntheses import Syntheses, read_syntheses
+from zeodiff.errors import InputError
 from zeodiff.planning.next_batch.coordinates import settled
 from zeodiff.planning.next_batch.shares import phase_shares
 from zeodiff.tables.files import TableSource
@@ -59,7 +60,11 @@ class Notebook:
 
 def read_notebook(results: Results, target: Framework, shelf: Sequence[Reagent]) -> Notebook:
     sources = list(results) if isinstance(results, list | tuple) else [results]
-    read = [_read(source, shelf) for source in sources or [pd.DataFrame()]]
+    # A file that is named twice, as by a pattern and by name, holds its runs once.
+    distinct = {
+        Path(s).resolve() if isinstance(s, str | Path) else n: s for n, s in enumerate(sources)
+    }
+    read = [_read(source, shelf) for source in list(distinct.values()) or [pd.DataFrame()]]
     tables = [_labelled(syntheses, is_alone=len(read) == 1) for syntheses in read]
     cautions = [caution for syntheses in read for caution in left_out_cautions(syntheses)]
     table = pd.concat([table for table in tables if len(table)] or tables[:1])
@@ -77,6 +82,11 @@ def read_notebook(results: Results, target: Framework, shelf: Sequence[Reagent])
 def _read(source: TableSource | Syntheses, shelf: Sequence[Reagent]) -> Syntheses:
     if isinstance(source, Syntheses):
         return source
+    if isinstance(source, str | Path) and Path(source).suffix.lower() == ".html":
+        raise InputError(
+            f"{source} is a page, which holds no results. Write the plan as .xlsx or .csv too, "
+            "and fill in its column product"
+        )
     found = read_syntheses(source, shelf=shelf, needs_product=False, allow_empty=True)
     if len(found.table) and (found.table["outcome"] == "pending").all():
         read_syntheses(source, shelf=shelf, allow_empty=True)  # refuses a lack of the column

@@ -17,6 +17,7 @@ _FIRST_TRY = "A first try, chosen from what has been published."
 _OTHER_OSDA_DISTANCE = 100.0
 # Of severity, and of the logarithm of the odds: less is not worth a sentence.
 _LEAST_SHIFT = 0.35
+_METAL_OXIDES = {"anatase": "Ti", "rutile": "Ti", "tio2": "Ti", "cassiterite": "Sn", "sno2": "Sn"}
 _CORRECTIONS = {
     "amorphous": "help it to crystallise",
     "dense": "stop it short of the dense phase",
@@ -45,8 +46,11 @@ def what_it_gave(run: pd.Series) -> str:
     return text if text.startswith("failed") else f"gave {text}"
 
 
-def reason(gel: pd.Series, run: pd.Series | None, belief: Belief) -> str:
-    """Such as "Half the Na of run 7, which gave MOR." Both are rows of settled tables."""
+def reason(gel: pd.Series, run: pd.Series | None, belief: Belief, parent: str = "") -> str:
+    """Such as "Half the Na of run 7, which gave MOR." Both are rows of settled tables.
+
+    `parent` is the code of any zeolite that the gel starts from.
+    """
     if run is None:
         return _FIRST_TRY
     found = changes(gel, run)
@@ -66,14 +70,14 @@ def reason(gel: pd.Series, run: pd.Series | None, belief: Belief) -> str:
     text = f"{_listed(amounts) or 'the gel'} of {run['label']}, which {what_it_gave(run)}"
     if others:
         text += f"{'; also' if amounts else ', but'} {_listed(others)}"
-    return f"{text[0].upper()}{text[1:]}. {_lesson(gel, run, belief)}".strip()
+    return f"{text[0].upper()}{text[1:]}. {_lesson(gel, run, belief, parent)}".strip()
 
 
 def _listed(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
-def _lesson(gel: pd.Series, run: pd.Series, belief: Belief) -> str:
+def _lesson(gel: pd.Series, run: pd.Series, belief: Belief, parent: str) -> str:
     """What the change does against the run's largest unwanted phase, if anything can be said."""
     if run.name not in belief.shares.index or gel["osda"] != run["osda"]:
         return ""
@@ -81,6 +85,11 @@ def _lesson(gel: pd.Series, run: pd.Series, belief: Belief) -> str:
     if not unwanted.any():
         return ""
     phase, target = str(unwanted.idxmax()), belief.column
+    if phase == parent:
+        return f"If that run started from {parent}, as this one does, it was left unconverted."
+    if phase == "dense" and (metal := _stray_metal(run)):
+        is_less = gel[metal] < 0.9 * run[metal]
+        return f"Less {metal} should leave less of it outside the framework." * bool(is_less)
     balance = gel["alkali_over_osda"] - run["alkali_over_osda"]
     if belief.tilts[phase].alkali_over_osda and balance < -_LEAST_SHIFT:
         return f"{phase} needs no OSDA, so less alkali for each OSDA should work against it."
@@ -97,6 +106,12 @@ def _lesson(gel: pd.Series, run: pd.Series, belief: Belief) -> str:
         rival = f"{phase} products" if phase in _CORRECTIONS else phase
         return f"By the published gels, this favours {target} over {rival}."
     return ""
+
+
+def _stray_metal(run: pd.Series) -> str:
+    """The metal whose own oxide a run gave. That comes from the mixing, not from overheating."""
+    names = " ".join(phase.name for phase in run["phases"]).lower()
+    return next((metal for oxide, metal in _METAL_OXIDES.items() if oxide in names), "")
 
 
 def _means(gel: pd.Series, run: pd.Series, is_harsher: bool) -> str:
