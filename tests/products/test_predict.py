@@ -208,6 +208,14 @@ def test_a_solution_of_silicate_is_not_told_to_take_more_base():
     assert "more hydroxide" in cautions("1 SiO2 : 0.1 TPABr : 30 H2O", 170, 48)
 
 
+def test_a_map_numbers_a_labs_runs_as_its_plan_did(tmp_path):
+    runs = {"gel": SSZ13, "temperature_C": [140, 150, 175], "time_h": 96}
+    pd.DataFrame(runs | {"product": ["CHA", "", "MOR"]}).to_csv(tmp_path / "runs.csv", index=False)
+    found = predict(SSZ13, 160, 96, results=tmp_path / "runs.csv")
+    texts = plot_phase_map(found, x="Si/Al", y="temperature").axes[0].texts
+    assert {text.get_text() for text in texts if text.get_text().isdigit()} == {"1", "3"}
+
+
 def test_a_map_without_a_target_has_contours_of_the_likeliest_framework():
     figure = plot_phase_map(predict(SSZ13, 160, 96), x="Si/Al", y="temperature")
     assert "chance of CHA" in [text.get_text() for text in figure.legends[0].get_texts()]

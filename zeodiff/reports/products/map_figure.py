@@ -132,7 +132,8 @@ def map_figure(
         marks.draw(marks.placed(found.centre), centre_label, "*", 15)
     if own is not None:
         ids = own.get("id", pd.Series("", own.index))
-        named = own.assign(id=[str(name or row) for row, name in ids.items()])
+        numbers = own.get("number", own.index)  # the index counts the file's header too
+        named = own.assign(id=[str(name or n) for name, n in zip(ids, numbers, strict=True)])
         marks.draw(gels := marks.placed(named.reset_index(drop=True)), "your runs", "s", 6.5)
         marks.name(gels, 5)
     if proposed is not None:
