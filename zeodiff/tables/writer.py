@@ -114,8 +114,11 @@ def _parts(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
 
 def _plain_cells(part: pd.DataFrame) -> pd.DataFrame:
     """Neither JSON nor a workbook has infinity, and an empty cell would say "unreported"."""
-    cells = part.astype(object).replace({np.inf: "inf", -np.inf: "-inf"})
-    return cells.where(part.notna(), None)
+    cells = part.to_numpy(object, copy=True)  # an array, since pandas 2 turns None back into NaN
+    cells[part.isna().to_numpy()] = None
+    for infinity, text in ((np.inf, "inf"), (-np.inf, "-inf")):
+        cells[cells == infinity] = text
+    return pd.DataFrame(cells, columns=part.columns, dtype=object)
 
 
 def _write_json_parts(parts: Iterable[pd.DataFrame], out: TextIO) -> None:

@@ -34,7 +34,8 @@ def common_gels(routes: pd.DataFrame) -> list[CommonGel]:
     firsts = np.flatnonzero(np.diff(papers, prepend=-1))
     alike = likeness(routes.iloc[:: 1 + len(routes) // _MOST_CENTRES], routes)
     alike[alike < _ALIKE] = 0
-    quoted, found = quoted_amounts(routes), []
+    quoted = quoted_amounts(routes)
+    found: list[CommonGel] = []
     while True:
         by_paper = np.maximum.reduceat(alike, firsts, axis=1)
         agreement = by_paper.sum(axis=1) * ((by_paper > 0).sum(axis=1) >= LEAST_PAPERS)
