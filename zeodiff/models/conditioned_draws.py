@@ -4,6 +4,8 @@ Components rule kinds of gel in or out. Bounds reweigh the kinds by how well eac
 and settle the amounts that they depend on. The denoiser then draws the rest given those.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -80,6 +82,18 @@ def _bounded(
     )
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """These tensors are small. On a busy machine, threads mostly wait for each other."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@_one_thread()
 @torch.no_grad()
 def conditioned_draws(
     model: GelGenerator,
