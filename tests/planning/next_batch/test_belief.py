@@ -135,10 +135,7 @@ def test_a_reason_says_what_changed(product, change, words):
     assert words in reason(gels(change).iloc[0], after.runs.iloc[0], after)
 
 
-def test_a_parent_and_a_stray_oxide_are_not_taken_for_rival_phases():
-    after = belief({"product": "MOR"})
-    said = reason(gels({"Na/Si": 0.1}).iloc[0], after.runs.iloc[0], after, parent="MOR")
-    assert "unconverted" in said and "needs no OSDA" not in said
+def test_a_stray_oxide_is_not_taken_for_a_rival_phase():
     after = belief({"product": "CHA + anatase", "Ti/Si": 0.04})
     cooler, leaner = ({"Ti/Si": 0.04, "temperature_C": 140}, {"Ti/Si": 0.02})
     assert reason(gels(cooler).iloc[0], after.runs.iloc[0], after).endswith("20 °C cooler.")

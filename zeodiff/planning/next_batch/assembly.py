@@ -56,16 +56,12 @@ def assembled(
     grave = [caution for caution in cautions if caution.severity != Severity.NOTE]
     plan = replace(plan, recipes=recipes, cautions=gravest_first([*grave, *plan.cautions]))
     proposals = [
-        Proposal(plan, recipe, gel, reason(gel, run, belief, _parent(recipe)), run, gel.get("row"))
+        Proposal(plan, recipe, gel, reason(gel, run, belief), run, gel.get("row"))
         for recipe, (_, gel), run in zip(
             recipes, gels.iterrows(), nearest_runs(gels, runs), strict=True
         )
     ]
     return plan, proposals
-
-
-def _parent(recipe: Recipe) -> str:
-    return recipe.weigh_out.aids.get("parent", "") if recipe.weigh_out else ""
 
 
 def _remarks(recipe: Recipe, gel: pd.Series) -> Iterator[Caution]:

@@ -7,6 +7,7 @@ from zeodiff.chemistry.framework import Framework
 from zeodiff.planning.next_batch.belief import Belief
 from zeodiff.planning.next_batch.choice import choose_batch
 from zeodiff.planning.next_batch.goal import Goal
+from zeodiff.planning.next_batch.leftovers import favour_for_less, has_more
 from zeodiff.planning.next_batch.notebook import Notebook
 from zeodiff.planning.next_batch.repeats import NEAR_COPY, SAME, goes_the_wrong_way, repeats_any
 from zeodiff.products.model import ProductModel
@@ -28,12 +29,14 @@ def choose_listed(
     """At most n rows of a settled table, with the belief that chose them.
 
     A near copy of a miss is never chosen, nor a gel that is in the oven. One that has been run,
-    that heats a failure the wrong way, or that `is_doubted` comes after all the others.
+    that corrects a failure the wrong way, or that `is_doubted` comes after all the others.
     """
     belief = Belief(model, target, notebook.to_learn_from(gels["osda"].unique()), gels)
     is_known = repeats_any(gels, notebook.misses, NEAR_COPY)
     gels = gels[~(is_known | repeats_any(gels, notebook.pending, SAME))]
     reserve = goes_the_wrong_way(gels, notebook.runs, NEAR_COPY).astype(int)
     reserve += repeats_any(gels, notebook.runs, SAME) + np.asarray(gels.get("is_doubted", 0), int)
-    gels = gels.assign(worth=goal.worth(gels).clip(_LEAST_WORTH), reserve=reserve)
+    reserve += has_more(gels, belief.runs)
+    worth = goal.worth(gels).clip(_LEAST_WORTH) * favour_for_less(gels, belief.runs)
+    gels = gels.assign(worth=worth, reserve=reserve)
     return choose_batch(belief, gels, n, SAME, notebook.pending, _CURIOSITY), belief

@@ -14,6 +14,7 @@ from zeodiff.data.lab.results import NOTE
 from zeodiff.data.syntheses import Syntheses, read_syntheses
 from zeodiff.errors import InputError
 from zeodiff.planning.next_batch.coordinates import settled
+from zeodiff.planning.next_batch.leftovers import with_oxides
 from zeodiff.planning.next_batch.shares import phase_shares
 from zeodiff.tables.files import TableSource
 
@@ -30,6 +31,7 @@ class Notebook:
     """Settled tables, in which each row has a `label` such as "run 7".
 
     `runs` have a known outcome, a `target_share`, and `is_hit` where the target was the main phase.
+    Their `unconverted` is empty until `with_parents` fills it.
     `pending` ones have no product, or a doubtful one.
     """
 
@@ -43,6 +45,7 @@ class Notebook:
     ) -> "Notebook":
         table = settled(table.reset_index(drop=True))
         runs, pending = (table[table["outcome"].isin(_UNKNOWN) == flag] for flag in (False, True))
+        runs = with_oxides(runs).assign(unconverted="")
         share = phase_shares(runs).get(target.code, 0.0) if target.code else 0.0
         nets = {code: load_framework(code).code for code in set(runs["framework"]) - {""}}
         is_hit = runs["framework"].isin([code for code in nets if nets[code] == target.code])
@@ -65,7 +68,11 @@ def read_notebook(results: Results, target: Framework, shelf: Sequence[Reagent])
         Path(s).resolve() if isinstance(s, str | Path) else n: s for n, s in enumerate(sources)
     }
     read = [_read(source, shelf) for source in list(distinct.values()) or [pd.DataFrame()]]
-    tables = [_labelled(syntheses, is_alone=len(read) == 1) for syntheses in read]
+    stems = [Path(syntheses.source["file"]).stem for syntheses in read]
+    if len(set(stems)) < len(stems):
+        stems = [f"table {number}" for number in range(1, len(read) + 1)]
+    places = [f" of {stem}" for stem in stems] if len(read) > 1 else [""]
+    tables = list(map(_labelled, read, places))
     cautions = [caution for syntheses in read for caution in left_out_cautions(syntheses)]
     table = pd.concat([table for table in tables if len(table)] or tables[:1])
     notebook = Notebook.of(table, target, cautions)
@@ -93,10 +100,9 @@ def _read(source: TableSource | Syntheses, shelf: Sequence[Reagent]) -> Synthese
     return found
 
 
-def _labelled(syntheses: Syntheses, is_alone: bool) -> pd.DataFrame:
+def _labelled(syntheses: Syntheses, place: str) -> pd.DataFrame:
     """A run goes by its id, or by its place among the gels."""
     table = syntheses.table
-    place = "" if is_alone else f" of {Path(syntheses.source['file']).stem}"
     names = [str(i).removesuffix(".0")[:40] or str(n) for i, n in table[["id", "number"]].values]
     labels = [name if name.lower().startswith("run") else f"run {name}" for name in names]
     return table.assign(id=names, label=[label + place for label in labels])

@@ -11,6 +11,7 @@ from zeodiff.chemistry.oxides import is_phosphate
 from zeodiff.planning.next_batch.belief import Belief
 from zeodiff.planning.next_batch.coordinates import UNHANDLED, settled
 from zeodiff.planning.next_batch.goal import PURE_SHARE, Goal
+from zeodiff.planning.next_batch.leftovers import favour_for_less, has_more
 from zeodiff.planning.next_batch.notebook import Notebook
 from zeodiff.planning.next_batch.repeats import (
     NEAR_COPY,
@@ -66,9 +67,12 @@ def proposals(
         is_old |= repeats_any(gels, tried, NEAR_COPY)
         tried = tried[~(tried["target_share"] >= PURE_SHARE)]
     gels = gels[~(is_old | repeats_any(gels, tried, WORTH_A_RUN))]
+    if not (is_richer := has_more(gels, own)).all():  # all are, if the chemist requires more
+        gels = gels[~is_richer]
     if gels.empty:
         return gels.assign(worth=0.0, reserve=0)
     worth = goal.worth(gels) * support(gels, draws, own, goal) * convenience(gels, own, brief)
+    worth *= favour_for_less(gels, own)
     if goal.stage != "widen":
         worth *= correction(gels, belief, brief.osda)
     return gels.assign(worth=worth, reserve=0)[worth > 0]
@@ -106,6 +110,7 @@ def _stepped(parents: pd.DataFrame, brief: Brief, goal: Goal, seed: int) -> pd.D
     own = parents.iloc[steps["parent"]].set_axis(steps.index)
     # Seeds start a crystallisation or hasten it. They do not rid a product of a second phase.
     is_unfinished = own["phases"].map(lambda phases: any(p.kind == "amorphous" for p in phases))
+    is_unfinished |= own["unconverted"] != ""
     needs_seeds = ~own["is_hit"] | is_unfinished | (goal.saving == "time_h")
     can_seed = ~own["is_seeded"] & bool(brief.target.framework.code)
     is_kept = ~steps["adds_seeds"] | (needs_seeds & can_seed)

@@ -11,13 +11,13 @@ from zeodiff.data.listing import product_text
 from zeodiff.planning.next_batch.belief import Belief
 from zeodiff.planning.next_batch.changes import Change, changes
 from zeodiff.planning.next_batch.coordinates import points, same_osda
+from zeodiff.planning.next_batch.leftovers import oxide_of
 
 _MOST_CHANGES, _LONGEST_PRODUCT = 4, 40
 _FIRST_TRY = "A first try, chosen from what has been published."
 _OTHER_OSDA_DISTANCE = 100.0
 # Of severity, and of the logarithm of the odds: less is not worth a sentence.
 _LEAST_SHIFT = 0.35
-_METAL_OXIDES = {"anatase": "Ti", "rutile": "Ti", "tio2": "Ti", "cassiterite": "Sn", "sno2": "Sn"}
 _CORRECTIONS = {
     "amorphous": "help it to crystallise",
     "dense": "stop it short of the dense phase",
@@ -46,11 +46,8 @@ def what_it_gave(run: pd.Series) -> str:
     return text if text.startswith("failed") else f"gave {text}"
 
 
-def reason(gel: pd.Series, run: pd.Series | None, belief: Belief, parent: str = "") -> str:
-    """Such as "Half the Na of run 7, which gave MOR." Both are rows of settled tables.
-
-    `parent` is the code of any zeolite that the gel starts from.
-    """
+def reason(gel: pd.Series, run: pd.Series | None, belief: Belief) -> str:
+    """Such as "Half the Na of run 7, which gave MOR." Both are rows of settled tables."""
     if run is None:
         return _FIRST_TRY
     found = changes(gel, run)
@@ -70,48 +67,42 @@ def reason(gel: pd.Series, run: pd.Series | None, belief: Belief, parent: str = 
     text = f"{_listed(amounts) or 'the gel'} of {run['label']}, which {what_it_gave(run)}"
     if others:
         text += f"{'; also' if amounts else ', but'} {_listed(others)}"
-    return f"{text[0].upper()}{text[1:]}. {_lesson(gel, run, belief, parent)}".strip()
+    return f"{text[0].upper()}{text[1:]}. {_lesson(gel, run, belief)}".strip()
 
 
 def _listed(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
-def _lesson(gel: pd.Series, run: pd.Series, belief: Belief, parent: str) -> str:
+def _lesson(gel: pd.Series, run: pd.Series, belief: Belief) -> str:
     """What the change does against the run's largest unwanted phase, if anything can be said."""
     if run.name not in belief.shares.index or gel["osda"] != run["osda"]:
         return ""
+    for metal in filter(None, map(oxide_of, run["phases"])):
+        if gel[metal] < 0.9 * run[metal]:
+            return f"Less {metal} should leave less of it outside the framework."
     unwanted = belief.shares.loc[run.name].drop(belief.column)
     if not unwanted.any():
         return ""
     phase, target = str(unwanted.idxmax()), belief.column
-    if phase == parent:
-        return f"If that run started from {parent}, as this one does, it was left unconverted."
-    if phase == "dense" and (metal := _stray_metal(run)):
-        is_less = gel[metal] < 0.9 * run[metal]
-        return f"Less {metal} should leave less of it outside the framework." * bool(is_less)
     balance = gel["alkali_over_osda"] - run["alkali_over_osda"]
     if belief.tilts[phase].alkali_over_osda and balance < -_LEAST_SHIFT:
         return f"{phase} needs no OSDA, so less alkali for each OSDA should work against it."
     tilt, shift = belief.tilts[phase].severity, gel["severity"] - run["severity"]
     is_corrected = abs(shift) > _LEAST_SHIFT and abs(tilt) > 0.5 and tilt * shift < 0
     if is_corrected and (means := _means(gel, run, shift > 0)):
+        if phase == "amorphous" and (parent := run["unconverted"]):
+            return f"If that is the parent {parent}, {means} should convert more of it."
         if phase in _CORRECTIONS:
             return f"{means.capitalize()} should {_CORRECTIONS[phase]}."
         kind = "denser" if tilt > 0 else "more open"
         return f"{phase} is {kind} than {target}, so {means} should work against it."
     prior = belief.prior(pd.DataFrame([gel, run]).reset_index(drop=True))
     odds = np.log(prior[target] / prior[phase])
-    if odds[0] - odds[1] > _LEAST_SHIFT:
+    if odds[0] - odds[1] > _LEAST_SHIFT and not (phase == "amorphous" and run["unconverted"]):
         rival = f"{phase} products" if phase in _CORRECTIONS else phase
         return f"By the published gels, this favours {target} over {rival}."
     return ""
-
-
-def _stray_metal(run: pd.Series) -> str:
-    """The metal whose own oxide a run gave. That comes from the mixing, not from overheating."""
-    names = " ".join(phase.name for phase in run["phases"]).lower()
-    return next((metal for oxide, metal in _METAL_OXIDES.items() if oxide in names), "")
 
 
 def _means(gel: pd.Series, run: pd.Series, is_harsher: bool) -> str:

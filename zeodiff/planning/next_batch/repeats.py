@@ -15,6 +15,7 @@ from zeodiff.planning.next_batch.coordinates import (
     points,
     same_osda,
 )
+from zeodiff.planning.next_batch.leftovers import heating_faults
 
 _GAPS_AT_ONCE = 2_000_000
 
@@ -74,9 +75,9 @@ def repeats_any(gels: pd.DataFrame, runs: pd.DataFrame, tolerance: Tolerance) ->
 
 def goes_the_wrong_way(gels: pd.DataFrame, runs: pd.DataFrame, tolerance: Tolerance) -> np.ndarray:
     """Marks an amorphous run's gel that is heated no more, and a dense one's heated no less."""
-    found = np.zeros(len(gels), bool)
+    found, faults = np.zeros(len(gels), bool), heating_faults(runs)
     for outcome, sign in (("amorphous", 1), ("dense", -1)):
-        for part in _parts(runs[runs["outcome"] == outcome], len(gels)):
+        for part in _parts(runs[faults == outcome], len(gels)):
             alike, hotter, longer = _compared(gels, part, tolerance)
             found |= (alike & (sign * hotter < 1) & (sign * longer < 1)).any(axis=1)
     return found

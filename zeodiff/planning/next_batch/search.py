@@ -17,6 +17,7 @@ from zeodiff.planning.next_batch.candidates import read_candidates
 from zeodiff.planning.next_batch.choice import choose_batch
 from zeodiff.planning.next_batch.contents import Batch, Proposal
 from zeodiff.planning.next_batch.goal import Goal, goal_of
+from zeodiff.planning.next_batch.leftovers import with_parents
 from zeodiff.planning.next_batch.listed import choose_listed
 from zeodiff.planning.next_batch.notebook import Notebook
 from zeodiff.planning.next_batch.proposals import proposals
@@ -53,6 +54,7 @@ class Search:
         wishes, notes = with_the_labs_partner(planner.wishes, own, target)
         planner = replace(planner, wishes=wishes)
         brief = planner.brief(target, typed)
+        notebook = replace(notebook, runs=with_parents(notebook.runs, [brief]))
         goal = self._goal([brief.osda])
         runs, strictness = (
             notebook.to_learn_from([brief.osda]),
@@ -72,6 +74,7 @@ class Search:
     def among(self, candidates: TableSource | Syntheses, osda: str | None) -> Batch:
         planner, notebook = self.planner, self.notebook
         gels, briefs, cautions = read_candidates(candidates, planner, self.target, osda, notebook)
+        notebook = replace(notebook, runs=with_parents(notebook.runs, briefs))
         goal = self._goal(list(gels["osda"].unique()))
         framework = self.target.framework
         chosen, belief = choose_listed(self.products, framework, notebook, goal, gels, planner.n)

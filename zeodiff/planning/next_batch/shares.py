@@ -7,6 +7,7 @@ import pandas as pd
 
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.data.phases import Phase
+from zeodiff.planning.next_batch.leftovers import oxide_of
 from zeodiff.products.failure import FAILURE_KINDS
 
 OTHER = "other phases"
@@ -15,14 +16,18 @@ UNSPECIFIED = "unspecified"
 _FURTHER, _MINOR = 0.5, 0.25
 
 
-def _columns(phase: Phase) -> list[str]:
+def _columns(phase: Phase, unconverted: str) -> list[str]:
+    if oxide_of(phase):
+        return [OTHER]
+    if phase.frameworks == (unconverted,):  # too little has reacted
+        return ["amorphous"]
     if phase.kind in (*FAILURE_KINDS, UNSPECIFIED):
         return [phase.kind]
     nets = [load_framework(code).code or code for code in phase.frameworks]
     return nets if phase.kind == "framework" else [*nets, OTHER]
 
 
-def _shares(outcome: str, phases: Sequence[Phase]) -> dict[str, float]:
+def _shares(outcome: str, phases: Sequence[Phase], unconverted: str) -> dict[str, float]:
     if outcome == UNSPECIFIED and not (phases and phases[0].kind == UNSPECIFIED):
         phases = (Phase("", UNSPECIFIED), *phases)
     guessed = [
@@ -35,7 +40,7 @@ def _shares(outcome: str, phases: Sequence[Phase]) -> dict[str, float]:
     shares: dict[str, float] = defaultdict(float)
     for guess, phase in zip(guessed, phases, strict=True):
         share = rest * guess / unstated if phase.percent is None else phase.percent / 100
-        for column in (columns := _columns(phase)):
+        for column in (columns := _columns(phase, unconverted)):
             shares[column] += share / len(columns)
     if not unstated and rest:
         shares[UNSPECIFIED] += rest
@@ -48,7 +53,8 @@ def phase_shares(runs: pd.DataFrame) -> pd.DataFrame:
 
     A framework goes by its net's code, and a failure by its kind. The rest is OTHER.
     """
-    rows = list(map(_shares, runs["outcome"], runs["phases"]))
+    parents = runs.get("unconverted", [""] * len(runs))
+    rows = list(map(_shares, runs["outcome"], runs["phases"], parents))
     return pd.DataFrame(rows, runs.index, dtype=float).fillna(0.0)
 
 

@@ -30,6 +30,8 @@ def batch_map(batch: Batch, axes: Sequence[str] = ()) -> Figure:
         raise InputError("a phase map has two axes")
     proposed = pd.DataFrame([proposal.gel for proposal in batch.proposals]).infer_objects()
     own = pd.concat([batch.notebook.runs, batch.notebook.pending]).sort_index().tail(_MAPPED_RUNS)
+    if own["id"].duplicated().any():  # each table counts its runs from 1
+        own = own.assign(id=own["label"].str.removeprefix("run "))
     beside = pd.concat([table for table in (proposed, own) if len(table)], ignore_index=True)
     x, y = [*(axes or _most_varied(proposed.iloc[0], beside)), None, None][:2]
     found = phase_map(batch.belief, proposed.iloc[0], None, x, y, beside)

@@ -12,7 +12,8 @@ from zeodiff.reports.plans.wording import parameter_label
 
 CHANCES_NOTE = (
     "A chance is that of the target, by the published gels and your results, with a mixture "
-    "counting in part. It is rough: use it to compare recipes. Each recipe is chosen supposing "
+    "counting in part. It is rough, allows a little for seeds and cannot see a parent zeolite: "
+    "use it to compare recipes. Each recipe is chosen supposing "
     "that those above it fail. Keep your runs' sources of Si and Al, or they are one more change."
 )
 

@@ -1,6 +1,7 @@
 """A phase map as a figure, with published gels and a lab's own on it."""
 
 from dataclasses import dataclass, field
+from textwrap import shorten
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,7 @@ MAP_NOTE = (
     "hydroxide follows the alkali and the OSDA. The marks are gels with the same OSDA, coloured by "
     "what they gave. They differ in other ways too, and a faded one differs a lot."
 )
-_MOST_LABELS = 30
+_MOST_LABELS, _LONGEST_LABEL = 30, 48
 
 
 def _phases(gels: pd.DataFrame) -> pd.Series:
@@ -97,14 +98,18 @@ class _Marks:
         dots.set_alpha(np.where(gels["offset"] <= NEAR_THE_PLANE, 1, 0.35).tolist())
         self.kinds.append(_key(label, marker, "white", size))
 
-    def name(self, gels: pd.DataFrame, rise_pt: float) -> None:
+    def name(self, gels: pd.DataFrame, offset_pt: tuple[float, float]) -> None:
         if len(gels) <= _MOST_LABELS:
             together = gels.sort_index().groupby([gels["x"].round(2), gels["y"].round(2)])["id"]
             for place, text in together.agg(", ".join).items():
                 label = self.axes.annotate(
-                    text[:24], place, (6, rise_pt), textcoords="offset points"
+                    shorten(text, _LONGEST_LABEL, placeholder=" …"),
+                    place,
+                    offset_pt,
+                    textcoords="offset points",
                 )
                 label.set(size=7, path_effects=HALO, parse_math=False, zorder=7, in_layout=False)
+                label.set_horizontalalignment("left" if offset_pt[0] > 0 else "right")
                 label.set_annotation_clip(False)
 
 
@@ -135,12 +140,12 @@ def map_figure(
         numbers = own.get("number", own.index)  # the index counts the file's header too
         named = own.assign(id=[str(name or n) for name, n in zip(ids, numbers, strict=True)])
         marks.draw(gels := marks.placed(named.reset_index(drop=True)), "your runs", "s", 6.5)
-        marks.name(gels, 5)
+        marks.name(gels, (6, 5))
     if proposed is not None:
         numbered = proposed.reset_index(drop=True).drop(columns="outcome", errors="ignore")
         gels = marks.placed(numbered.assign(id=(numbered.index + 1).astype(str)))
         marks.draw(gels, "to try", "D", 6.5)
-        marks.name(gels, -10)
+        marks.name(gels, (-6, -10))
     _draw_scale(axes.xaxis, found.x)
     _draw_scale(axes.yaxis, found.y)
     axes.set(xlim=(0, 1), ylim=(0, 1))
