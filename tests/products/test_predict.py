@@ -19,7 +19,7 @@ from zeodiff.products.binding import Hosts
 from zeodiff.products.failure import FAILURE_KINDS
 from zeodiff.reports.products import plot_phase_map
 from zeodiff.reports.products.page import prediction_html
-from zeodiff.reports.products.wording import formula_text
+from zeodiff.reports.products.wording import formula_text, overview
 
 SSZ13 = "1 SiO2 : 0.025 Al2O3 : 0.1 Na2O : 0.2 TMAdaOH : 40 H2O"
 SAPO34 = "1 Al2O3 : 1 P2O5 : 0.6 SiO2 : 2 morpholine : 60 H2O"
@@ -243,3 +243,17 @@ def test_predicting_loads_nothing_heavy():
     script = f"import sys, zeodiff; zeodiff.predict({SSZ13!r}, 160, 96); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"torch", "sklearn", "numba", "matplotlib"} & set(loaded)
+
+
+def test_a_gel_of_another_composition_cannot_give_a_named_material():
+    wrong = predict(SAPO34, 200, 48, targets=["SSZ-13", "SAPO-34"])
+    said = " ".join(map(str, wrong.cautions()))
+    assert "has P, so it cannot give SSZ-13" in said and "SAPO-34" not in said
+    assert wrong.table()["phase"][0] == "CHA"
+    assert "cannot give" not in repr(predict(SSZ13, 160, 96, targets="SSZ-13"))
+    gel = {"SDA/Si": 0.2, "H2O/Si": 40, "osda": "TMAda"}
+    both = predict(
+        pd.DataFrame([gel | {"Al/Si": al} for al in (0.05, 0)]), 160, 96, targets="SSZ-13"
+    )
+    assert "SSZ-13 cannot form in row 2," in repr(both)
+    assert overview(both, 2)["doubt"].str.contains("not SSZ-13").tolist() == [False, True]

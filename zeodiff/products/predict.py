@@ -47,7 +47,7 @@ def predict(
         The name or SMILES of a formula's SDA and SDA2.
     targets
         Frameworks to report however unlikely they are. A structure that has no code joins the
-        outcomes.
+        outcomes. A material's name also brings a warning for each gel of another composition.
     results
         A lab's finished syntheses, to show on phase maps. They do not change the prediction.
     shelf
@@ -67,7 +67,8 @@ def predict(
     ['CHA', 'failed']
     """
     listed: Sequence = targets if isinstance(targets, list | tuple) else [targets]
-    frameworks = tuple(find_target(target).framework for target in listed)
+    wanted = [find_target(target) for target in listed]
+    frameworks = tuple(target.framework for target in wanted)
     if literature and not Path(literature).is_file():
         raise InputError(f"no file at {literature}")
     fitted, given = load_product_model(model), _conditions(temperature, time)
@@ -98,6 +99,7 @@ def predict(
         model=fitted,
         literature=literature,
         dock=dock or None,
+        materials=tuple(dict.fromkeys(t.material for t in wanted if t.material)),
     )
 
 

@@ -9,10 +9,11 @@ import pandas as pd
 
 from zeodiff.cautions import Caution, warning
 from zeodiff.chemistry.framework import Framework
-from zeodiff.chemistry.names import osda_label
+from zeodiff.chemistry.names import Material, osda_label
 from zeodiff.errors import InputError
 from zeodiff.products.doubts import doubts
 from zeodiff.products.failure import FAILURE_KINDS
+from zeodiff.products.materials import misfits
 from zeodiff.products.model import ProductModel
 from zeodiff.products.phase_map import PhaseMap, phase_map
 from zeodiff.products.published import load_published, nearest_published
@@ -51,10 +52,18 @@ class Prediction:
     model: ProductModel
     literature: str | Path | None
     dock: bool | None = None
+    materials: tuple[Material, ...] = ()
 
     @property
     def target_phases(self) -> list[str]:
         return list(dict.fromkeys(map(self.model.column_of, self.targets)))
+
+    @cached_property
+    def ruled_out(self) -> pd.DataFrame:
+        """A column for each material among the targets: why a gel cannot give it, or ""."""
+        return pd.DataFrame(
+            {m.name: misfits(self.gels, m) for m in self.materials}, self.gels.index
+        )
 
     @cached_property
     def published(self) -> pd.DataFrame | None:
@@ -115,12 +124,22 @@ class Prediction:
 
     def cautions(self, row: int | None = None) -> list[Caution]:
         gel = self.gel(row)
-        return list(doubts(gel, self.chances.loc[gel.name], self.familiarity.loc[gel.name]))
+        others = [
+            warning(f"This gel {why}, so it cannot give {m.name}. {_other_material(m)}")
+            for m in self.materials
+            if (why := self.ruled_out[m.name].loc[gel.name])
+        ]
+        return [*others, *doubts(gel, self.chances.loc[gel.name], self.familiarity.loc[gel.name])]
 
     def table_cautions(self) -> list[Caution]:
-        """About the rows that were left out."""
+        """About the rows that were left out, or that cannot give a material that was named."""
         listed = self.left_out.groupby(self.left_out, sort=False).groups.items()
-        return [warning(f"No prediction for {_rows_text(rows)}: {why}.") for why, rows in listed]
+        found = [warning(f"No prediction for {_rows_text(rows)}: {why}.") for why, rows in listed]
+        for m in self.materials if len(self.gels) > 1 else ():
+            if len(rows := self.gels.index[self.ruled_out[m.name] != ""]):
+                text = f"{m.name} cannot form in {_rows_text(rows)}, of another composition."
+                found.append(warning(f"{text} {_other_material(m)}"))
+        return found
 
     def nearest(self, row: int | None = None, n: int = 5) -> pd.DataFrame | None:
         """The nearest published gels and what each `gave`, or None without the data."""
@@ -154,6 +173,10 @@ def _rounded(chances: np.ndarray) -> np.ndarray:
     """To five significant figures, since a small chance still ranks gels."""
     scale = 10.0 ** (4 - np.floor(np.log10(chances.clip(1e-18))))
     return np.round(chances * scale) / scale
+
+
+def _other_material(material: Material) -> str:
+    return f"The chance of {material.framework} is for another material with that framework."
 
 
 def _rows_text(rows: pd.Index) -> str:

@@ -74,8 +74,15 @@ def osda_text(gel: pd.Series, ours: pd.Series) -> str:
 def target_lines(prediction: Prediction, row: int) -> list[str]:
     """Where each target stands among the frameworks."""
     places = prediction.chances.loc[row].drop(list(FAILURE_KINDS)).rank(ascending=False)
+    barred = prediction.ruled_out.loc[row]
     return [
-        f"{phase} is number {places[phase]:.0f} of {len(places)} frameworks for this gel."
+        f"{phase} is number {places[phase]:.0f} of {len(places)} frameworks for this gel"
+        + "".join(
+            f", but not as {material.name}"
+            for material in prediction.materials
+            if material.framework == phase and barred[material.name]
+        )
+        + "."
         + " It has no code, so it is judged by its structure alone."
         * (phase not in prediction.model.codes)
         for phase in prediction.target_phases
@@ -104,9 +111,10 @@ def overview(prediction: Prediction, limit: int) -> pd.DataFrame:
     known = prediction.familiarity.head(limit)
     is_new = (known["osda_papers"] == 0) & (prediction.gels["osda"].head(limit) != "")
     doubts = pd.Series("", known.index).mask(is_new, "new OSDA")
-    return pd.DataFrame(
-        columns | {"doubt": doubts.where(known["is_familiar"], "unfamiliar").tolist()}
-    )
+    doubts = doubts.where(known["is_familiar"], "unfamiliar")
+    for name, why in prediction.ruled_out.head(limit).items():
+        doubts = doubts.mask(why != "", (doubts + f", not {name}").str.removeprefix(", "))
+    return pd.DataFrame(columns | {"doubt": doubts.tolist()})
 
 
 def more_text(prediction: Prediction, limit: int) -> str:
