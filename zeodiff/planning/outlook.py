@@ -1,5 +1,6 @@
 """What to expect of a chosen gel: when to look, when to stop, and what else may form."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,14 @@ def outlooks(choice: Choice, brief: Brief, products: ProductModel) -> list[dict[
             }
         )
     return found
+
+
+def unseen_text(aids: Collection[str]) -> str:
+    """What a chance leaves out, for a weigh-out with these aids, or ""."""
+    names = {"seeds": "seeds", "parent": "a parent zeolite"}
+    if not (unseen := " or ".join(words for aid, words in names.items() if aid in aids)):
+        return ""
+    return f"The model of products cannot see {unseen}, so the chance shown may be far too low."
 
 
 def _likeliest(chances: pd.Series, least: float) -> dict[str, float]:

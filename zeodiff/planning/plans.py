@@ -24,7 +24,7 @@ def suggest(
     insist: bool = False,
     product_model: ProductModelLike = None,
 ) -> Plan:
-    """A few recipes to run, safest first, each with masses to weigh, cautions and precedents.
+    """A few recipes to run, the best supported first, each with masses, cautions and precedents.
 
     Parameters
     ----------

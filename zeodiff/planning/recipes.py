@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from zeodiff.cautions import Caution, gravest_first, warning
+from zeodiff.cautions import Caution, gravest_first, note, warning
 from zeodiff.chemistry.families import families, media
 from zeodiff.chemistry.gel import recipe_table
 from zeodiff.chemistry.names import osda_label
@@ -12,7 +12,7 @@ from zeodiff.chemistry.oxides import is_phosphate, oxide_formula
 from zeodiff.literature.precedents import find_precedents
 from zeodiff.literature.published import Literature
 from zeodiff.planning.contents import Recipe
-from zeodiff.planning.outlook import outlooks
+from zeodiff.planning.outlook import outlooks, unseen_text
 from zeodiff.planning.procedure.calcination import calcination_cautions
 from zeodiff.planning.selection import Brief, Selection
 from zeodiff.planning.selection.limits import is_dry_gel
@@ -35,6 +35,8 @@ def recipes_of(
         weighed, cautions = _weighed(gel, brief, is_dry[row])
         cautions += selection.gel_cautions[position]
         cautions += calcination_cautions(gel, [brief.osda, brief.wishes.osda2])
+        if expected[position] and weighed and (unseen := unseen_text(weighed.aids)):
+            cautions.append(note(unseen))
         precedents = None
         if literature:
             code = target.framework.code

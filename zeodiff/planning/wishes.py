@@ -115,7 +115,9 @@ class Wishes:
         excluded, bounds, composition = self._excluded(), self._bounds(), []
         if material:
             held = [element for element in FRAMEWORK_FORMERS if element in material.present]
-            composition = [f"a framework of {' + '.join(held)}"]
+            optional = " or ".join(sorted(material.optional - excluded - self._required()))
+            may_hold = f", with or without {optional}" * bool(optional)
+            composition = [f"a framework of {' + '.join(held)}{may_hold}"]
             bounds |= _usual_si_al(material, bounds)
         if excluded >= set(ALKALIS):
             excluded = excluded - set(ALKALIS) | {"alkali"}

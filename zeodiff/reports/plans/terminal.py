@@ -104,6 +104,8 @@ def print_plan(plan: Plan, console: Console, details: Collection[int] = (1,)) ->
     print_bullets(console, plan.about_osda)
     console.print()
     console.print(_recipes_table(plan, console.width))
+    if footnote := wording.chance_footnote(plan):
+        console.print(Text(f"\n{footnote}"))
     console.print(Text(f"\n{wording.WINDOWS_NOTE}\n", "dim"))
 
     evidence = [wording.training_text(plan), plan.training.accuracy, *wording.plan_notes(plan)]

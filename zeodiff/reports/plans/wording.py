@@ -8,6 +8,7 @@ from zeodiff.chemistry.oxides import number_text
 from zeodiff.literature.evidence import NO_LITERATURE
 from zeodiff.literature.precedents import Precedent, Precedents
 from zeodiff.planning.contents import Plan, Recipe
+from zeodiff.planning.outlook import unseen_text
 from zeodiff.planning.procedure.heating_words import conditions_text as conditions_text
 from zeodiff.planning.procedure.heating_words import time_text as time_text
 from zeodiff.planning.windows import Window
@@ -72,7 +73,19 @@ def share_text(share: float) -> str:
 
 
 def chance_text(recipe: Recipe) -> str:
-    return "" if recipe.chance is None else share_text(recipe.chance)
+    if recipe.chance is None:
+        return ""
+    return share_text(recipe.chance) + "†" * bool(unseen_text(_aids(recipe)))
+
+
+def chance_footnote(plan: Plan) -> str:
+    """What the mark in `chance_text` means, if any recipe has it."""
+    text = unseen_text({aid for r in plan.recipes if r.chance is not None for aid in _aids(r)})
+    return text and f"† {text}"
+
+
+def _aids(recipe: Recipe) -> dict[str, str]:
+    return recipe.weigh_out.aids if recipe.weigh_out else {}
 
 
 def rivals_text(recipe: Recipe) -> str:
@@ -81,7 +94,7 @@ def rivals_text(recipe: Recipe) -> str:
 
 def features(recipe: Recipe) -> list[str]:
     """What sets a recipe apart beyond its family, each in a few words."""
-    aids = recipe.weigh_out.aids if recipe.weigh_out else {}
+    aids = _aids(recipe)
     words = {
         f"the common gel of {recipe.consensus_papers} papers": recipe.consensus_papers,
         "dry gel": recipe.is_dry_gel,
