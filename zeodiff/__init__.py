@@ -1,6 +1,6 @@
 """Could this zeolite be made, with which template, and how?
 
-Every job is a function here, such as `zeodiff.suggest("SSZ-13", "TMAda")`. `__init__.pyi` lists
+Each main command is a function here, such as `zeodiff.suggest("SSZ-13", "TMAda")`. `__init__.pyi` lists
 them. Each is imported when it is first used, because most need seconds to load torch.
 """
 
