@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 from ase import Atoms
+from threadpoolctl import ThreadpoolController
 
 from zeodiff.chemistry.framework import Framework
 from zeodiff.chemistry.geometries import geometry_key
@@ -21,6 +22,7 @@ from zeodiff.docking.skeleton import guest_smiles
 from zeodiff.docking.standard_cell import standard_cell
 
 _last_host: dict[tuple[str, bool], Host] = {}
+_thread_pools = ThreadpoolController()
 _guest = lru_cache(maxsize=256)(load_guest)
 
 
@@ -54,8 +56,10 @@ def dock(target: TargetLike, osda: str, seed: int = 0, keep_geometry: bool = Fal
     (True, 12)
     """
     found, smiles = find_target(target), guest_smiles(osda)
-    host, guest = _host(found.framework, keep_geometry), _guest(smiles)
-    binding = bind(host, guest, CAREFUL, seed % 2**64)
+    # The matrices are small, so further threads would only spin.
+    with _thread_pools.limit(limits=1):
+        host, guest = _host(found.framework, keep_geometry), _guest(smiles)
+        binding = bind(host, guest, CAREFUL, seed % 2**64)
     per_osda, loading, t_atoms, single = binding.row()
     return Docking(
         framework=found.typed,
