@@ -1,7 +1,7 @@
 """Could this zeolite be made, with which template, and how?
 
-Each main command is a function here, such as `zeodiff.suggest("SSZ-13", "TMAda")`. `__init__.pyi` lists
-them. Each is imported when it is first used, because most need seconds to load torch.
+Each main command is a function here, such as `zeodiff.suggest("SSZ-13", "TMAda")`, and
+`__init__.pyi` lists them. Each is imported on first use, because most need seconds to load torch.
 """
 
 import lazy_loader
