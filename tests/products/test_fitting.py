@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 from zeodiff import InputError, predict
 from zeodiff.benchmarks.products import cross_validate, scores_text
 from zeodiff.configs import load_config, plain
+from zeodiff.evaluation.auc import auc_of_hits
 from zeodiff.fit_products import fit
 from zeodiff.products.failure import FAILURE_KINDS
 from zeodiff.products.fitting.competition import fit_forest
@@ -17,7 +18,7 @@ from zeodiff.products.fitting.failure import fit_failure_effects
 from zeodiff.products.fitting.fit import fit_product_model
 from zeodiff.products.fitting.settings import FitSettings
 from zeodiff.products.model import load_product_model
-from zeodiff.products.scores import auc, summary
+from zeodiff.products.scores import summary
 from zeodiff.reports.products.calibration import calibration_figure
 from zeodiff.storage.model_file import read_model_file, write_model_file
 
@@ -146,4 +147,4 @@ def test_scores_count_papers_alike():
 def test_auc_is_scikit_learns():
     rng = np.random.default_rng(0)
     is_hit, score = rng.random(50) < 0.3, rng.integers(5, size=50)
-    assert auc(is_hit, score) == pytest.approx(roc_auc_score(is_hit, score))
+    assert auc_of_hits(is_hit, score) == pytest.approx(roc_auc_score(is_hit, score))

@@ -3,8 +3,8 @@ import pytest
 from scipy.optimize import linprog
 from sklearn.metrics import roc_auc_score
 
+from zeodiff.evaluation.auc import auc
 from zeodiff.screening.fitting.estimators import fit_pca, fit_ridge, fit_svm
-from zeodiff.screening.fitting.intervals import auc
 from zeodiff.screening.fitting.projection import fit_hull, fit_map, replicated
 from zeodiff.screening.fitting.traces import trace
 from zeodiff.screening.linear import Linear

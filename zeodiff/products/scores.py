@@ -5,17 +5,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
+from zeodiff.evaluation.auc import auc_of_hits
 from zeodiff.products.failure import FAILURE_KINDS
 
 SERIES_GELS = 8
-
-
-def auc(is_hit: np.ndarray, score: np.ndarray) -> float:
-    """The chance that a hit scores above a miss. A tie counts half."""
-    hits = is_hit.sum()
-    return float((rankdata(score)[is_hit].mean() - (hits + 1) / 2) / (len(is_hit) - hits))
 
 
 def gel_scores(chances: pd.DataFrame, gels: pd.DataFrame) -> pd.DataFrame:
@@ -47,7 +41,9 @@ def series_scores(chances: pd.DataFrame, gels: pd.DataFrame) -> pd.DataFrame:
     for (paper, _), outcomes in gave.groupby([gels["paper"], gels["osda"]]):
         if len(outcomes) >= SERIES_GELS and outcomes.nunique() > 1:
             scored = chances.loc[outcomes.index]
-            areas = {p: auc((outcomes == p).to_numpy(), scored[p]) for p in outcomes.unique()}
+            areas = {
+                p: auc_of_hits((outcomes == p).to_numpy(), scored[p]) for p in outcomes.unique()
+            }
             rows.append((paper, np.mean([*areas.values()]), areas.get("failed", np.nan)))
     return pd.DataFrame(rows, columns=["paper", "series_auc", "failure_auc"])
 

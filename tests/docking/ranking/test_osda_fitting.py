@@ -9,9 +9,10 @@ from zeodiff.docking.energies import RIVAL_PANEL, binding_energies, library_keys
 from zeodiff.docking.ranking.corpus import build_corpus
 from zeodiff.docking.ranking.rank import rank_osdas
 from zeodiff.docking.ranking.record import Record, published_names
-from zeodiff.docking.ranking.validation import auc, cross_validate
+from zeodiff.docking.ranking.validation import cross_validate
 from zeodiff.docking.ranking.weights import Example, fit_weights
 from zeodiff.errors import InputError
+from zeodiff.evaluation.auc import auc_of_hits
 from zeodiff.fit_osda_ranker import fit
 
 CODES = list(RIVAL_PANEL)
@@ -40,7 +41,7 @@ def test_the_weights_of_a_conditional_logit_are_recovered():
 
 
 def test_auc_counts_ties_as_half():
-    assert auc(np.array([True, False, False]), np.array([1, 1, 0])) == 0.75
+    assert auc_of_hits(np.array([True, False, False]), np.array([1, 1, 0])) == 0.75
 
 
 def test_random_pairs_cannot_be_predicted(tmp_path):

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from zeodiff.docking.ranking.corpus import Corpus
 from zeodiff.docking.ranking.fitting import FOLDS, PENALTY, fit_prospects, fold_of
 from zeodiff.docking.ranking.views import Fit, Host
+from zeodiff.evaluation.auc import auc_of_hits
 
 Scorer = Callable[[Host, Fit], np.ndarray]  # a target, to a score for each training molecule
 VERSATILE_FROM = 5  # frameworks made
@@ -18,14 +18,6 @@ def fitted_scorer(training: Corpus, penalty: float = PENALTY) -> Scorer:
     ranker, known = fit_prospects(training, penalty), training.known
     candidates = known.candidates(known.record.osdas, known.molecules)
     return lambda host, fit: ranker.scores(host, None, candidates, fit)
-
-
-def auc(published: np.ndarray, scores: np.ndarray) -> float:
-    """The chance that a published molecule outscores another. NaN without one of each."""
-    hits, misses = published.sum(), (~published).sum()
-    if not hits or not misses:
-        return np.nan
-    return float((rankdata(scores)[published].sum() - hits * (hits + 1) / 2) / (hits * misses))
 
 
 def cross_validate(corpus: Corpus, fit: Callable[[Corpus], Scorer] = fitted_scorer) -> pd.DataFrame:
@@ -45,8 +37,8 @@ def cross_validate(corpus: Corpus, fit: Callable[[Corpus], Scorer] = fitted_scor
             scores = score(corpus.known.host(code), corpus.fit_in(code)[columns])
             published = pd.Index(record.osdas).isin(used)
             rows[code] = {
-                "auc": auc(published, scores),
+                "auc": auc_of_hits(published, scores),
                 "hit_in_10": float(published[np.lexsort([ties, -scores])[:10]].any()),
-                "specific_auc": auc(published[narrow], scores[narrow]),
+                "specific_auc": auc_of_hits(published[narrow], scores[narrow]),
             }
     return pd.DataFrame.from_dict(rows, orient="index")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix, roc_curve
 
+from zeodiff.evaluation.auc import auc
 from zeodiff.screening.fitting.corpus import HYPOTHETICAL, KNOWN, Corpus, split
 from zeodiff.screening.fitting.descriptors import (
     DISTANCES,
@@ -16,7 +17,7 @@ from zeodiff.screening.fitting.descriptors import (
     soap_features,
 )
 from zeodiff.screening.fitting.estimators import Classifier, fit_svm
-from zeodiff.screening.fitting.intervals import auc, with_interval
+from zeodiff.screening.fitting.intervals import with_interval
 from zeodiff.screening.fitting.settings import FitSettings
 
 CLASSICAL = "classical"

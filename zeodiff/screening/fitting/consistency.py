@@ -9,10 +9,10 @@ from scipy.stats import spearmanr
 from sklearn.model_selection import KFold
 
 from zeodiff.chemistry.structure.bare import bare_framework
+from zeodiff.evaluation.auc import auc
 from zeodiff.screening.fitting.corpus import KNOWN, LEFT_OUT, TWIN, Corpus, Runner, results
 from zeodiff.screening.fitting.descriptors import soap_features
 from zeodiff.screening.fitting.estimators import fit_svm
-from zeodiff.screening.fitting.intervals import auc
 from zeodiff.screening.fitting.settings import FitSettings
 from zeodiff.screening.radial_basis import RadialBasis
 from zeodiff.screening.ranker import Ranker

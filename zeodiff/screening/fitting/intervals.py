@@ -3,17 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.stats import bootstrap, rankdata
+from scipy.stats import bootstrap
 
 from zeodiff.screening.fitting.settings import FitSettings
-
-
-def auc(positives: np.ndarray, negatives: np.ndarray, axis: int = -1) -> np.ndarray:
-    """The Mann-Whitney form, which unlike scikit-learn's takes all resamples at once."""
-    ranks = rankdata(np.concatenate([positives, negatives], axis), axis=axis)
-    count = positives.shape[axis]
-    mean_rank = np.take(ranks, range(count), axis).mean(axis)
-    return (mean_rank - (count + 1) / 2) / negatives.shape[axis]
 
 
 def with_interval(
