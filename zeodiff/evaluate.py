@@ -14,10 +14,11 @@ def evaluate(cfg: DictConfig) -> dict[str, float]:
     """Score a run, a model file or a table of recipes, and return the means over test systems."""
     from zeodiff.evaluation.recipe_files import score_recipe_file
     from zeodiff.evaluation.scores import mean_scores
-    from zeodiff.experiments.run_folder import MODEL_FILE, SCORES_FILE
+    from zeodiff.experiments.run_folder import SCORES_FILE
     from zeodiff.experiments.scoring import score_model, scores_text
     from zeodiff.models.recipe_model import load_model
     from zeodiff.storage.datasets import ZEOSYN, data_path
+    from zeodiff.storage.model_file import MODEL_FILE
     from zeodiff.tables import check_table_output, write_table
     from zeodiff.training.datamodule import RouteData
 

@@ -16,9 +16,9 @@ from zeodiff.docking.ranking.ranker import OsdaRanker
 from zeodiff.docking.ranking.validation import cross_validate, fitted_scorer
 from zeodiff.errors import naming
 from zeodiff.settings import check_values
-from zeodiff.storage.atomic import check_output
 from zeodiff.storage.cache import file_sha256
 from zeodiff.storage.datasets import located
+from zeodiff.storage.outputs import check_output
 
 log = logging.getLogger(__name__)
 

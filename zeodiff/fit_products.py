@@ -11,8 +11,8 @@ from zeodiff.products.fitting.settings import FitSettings
 from zeodiff.products.model import ProductModel
 from zeodiff.products.published import training_tables
 from zeodiff.settings import arguments_for
-from zeodiff.storage.atomic import check_output
 from zeodiff.storage.datasets import located
+from zeodiff.storage.outputs import check_output
 
 log = logging.getLogger(__name__)
 

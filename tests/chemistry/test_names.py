@@ -65,6 +65,7 @@ def test_no_osda(text):
         ("TEA", "tetraethylammonium.*triethylamine"),
         ("tetrapropylamonium", "Did you mean tetrapropylammonium"),
         ("TMAdda", "adamantammonium"),
+        *((text, "is inorganic") for text in ("Na", "K+", "NaOH", "sodium hydroxide", "CaCl2")),
         ("BPO", "neither a known name"),
         ("C1CC", "neither a known name nor a valid SMILES"),
         ("CN(C)(C)C", r"\[N\+\]"),

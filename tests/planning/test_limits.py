@@ -14,6 +14,7 @@ from zeodiff.models.recipe_model import load_model
 from zeodiff.planning.planner import Planner
 from zeodiff.planning.selection import Brief, vet
 from zeodiff.planning.selection.limits import limits_for
+from zeodiff.planning.selection.stage import selection_of
 from zeodiff.planning.weigh_out import Bench
 from zeodiff.planning.wishes import Wishes
 from zeodiff.products.model import load_product_model
@@ -63,7 +64,8 @@ def test_derived_limits_drop_gels_but_never_a_chemists_own():
     table = per_t_atom(pd.DataFrame([GEL | change for change in changes]).fillna(0))
     brief = Brief(find_target("MFI"), "TPAOH", Wishes(), Bench())
     assert list(vet(table, brief, limits_for(brief, Statistics())).gels.index) == [0, 4]
-    own = planner().plan_gels(brief.target, "TPAOH", table).recipes
+    unlimited = vet(table, brief).gels
+    own = planner().assemble(brief, selection_of(unlimited, brief, [[]] * len(unlimited))).recipes
     assert [recipe.is_dry_gel for recipe in own] == [False, False, False, True, False]
     assert {recipe.gel["time_h"] for recipe in own} == {96}
 

@@ -24,6 +24,7 @@ from zeodiff.models.recipe_model import load_model
 from zeodiff.planning.planner import Planner
 from zeodiff.planning.plans import suggest
 from zeodiff.planning.selection import Brief, vet
+from zeodiff.planning.selection.stage import selection_of
 from zeodiff.planning.weigh_out import Bench, weigh, weigh_out
 from zeodiff.planning.wishes import Wishes
 from zeodiff.reports.plans import page, tables, terminal, workbook
@@ -184,7 +185,9 @@ def test_the_base_that_the_checks_expect_is_the_base_that_is_weighed(kind, osda,
 
 def test_given_gels_become_a_plan_through_the_same_checks():
     table = gels({"Ti": 0.01}, {}, {"F": 0.2}).set_axis([7, 8, 9])
-    made = Planner(None, None, BENCH, Wishes()).plan_gels(find_target("MFI"), "TPABr", table)
+    planner = Planner(None, None, BENCH, Wishes())
+    brief = planner.brief(find_target("MFI"), "TPABr")
+    made = planner.assemble(brief, selection_of(vet(table, brief).gels, brief, [[], []]))
     assert [recipe.gel.name for recipe in made.recipes] == [8, 9]
     assert made.recipes[0].formula == "1 SiO2 : 0.1 Na2O : 0.2 TPABr : 30 H2O"
 

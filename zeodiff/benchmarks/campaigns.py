@@ -5,7 +5,6 @@ A chooser picks a batch, sees what it gave, and picks again. Its model of produc
 published tables without the campaign's paper.
 """
 
-import zlib
 from functools import cache, partial
 from pathlib import Path
 from typing import Annotated
@@ -14,18 +13,12 @@ import pandas as pd
 import typer
 
 from zeodiff.benchmarks.replay import FIRST_HIT, HITS, Rules, campaigns_in, replay_campaign
+from zeodiff.data.folds import fold_of
 from zeodiff.errors import InputError, one_line_errors
 from zeodiff.parallel.runner import run_jobs
 from zeodiff.products.fitting.corpus import UNPUBLISHED, Corpus, read_corpus
 from zeodiff.products.model import ProductModel, load_product_model
 from zeodiff.products.published import training_tables
-
-FOLDS = 5
-
-
-def fold_of(paper: str) -> int:
-    """It depends on the DOI alone, so that models can be kept for any table."""
-    return zlib.crc32(paper.encode()) % FOLDS
 
 
 @cache

@@ -17,10 +17,10 @@ from zeodiff.errors import one_line_errors
 from zeodiff.evaluation.metrics import energy
 from zeodiff.evaluation.ranks import Scales, published_values
 from zeodiff.experiments.finished_runs import read_split
-from zeodiff.experiments.run_folder import MODEL_FILE
 from zeodiff.models.constrained_draws import draw_constrained
 from zeodiff.models.constraints import Constraints
 from zeodiff.models.recipe_model import load_model
+from zeodiff.storage.model_file import MODEL_FILE
 
 _FIXED = ["Si/Al", "F/T"]
 _DRAWS = 300

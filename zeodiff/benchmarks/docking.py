@@ -3,7 +3,6 @@
 `python -m zeodiff.benchmarks.docking` needs `osda/` in the data folder.
 """
 
-import zlib
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated
@@ -12,6 +11,7 @@ import pandas as pd
 import typer
 
 from zeodiff.chemistry.osda import osda_key
+from zeodiff.data.folds import fold_of
 from zeodiff.data.pairs import read_pairs
 from zeodiff.docking.batch import dock_pairs
 from zeodiff.docking.energies import binding_energies
@@ -20,7 +20,7 @@ from zeodiff.storage.datasets import OSDA_PAIRS, ZEOSYN, data_path
 
 def by_half(table: pd.DataFrame, score: Callable[[pd.DataFrame], float]) -> str:
     """A score on all rows, and on the frameworks that no setting was chosen on."""
-    is_held_out = table["framework"].map(lambda code: zlib.crc32(code.encode()) % 2 == 1)
+    is_held_out = table["framework"].map(lambda code: fold_of(code, 2) == 1)
     return f"{score(table):.3f} (held-out half {score(table[is_held_out]):.3f})"
 
 

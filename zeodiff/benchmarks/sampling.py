@@ -29,10 +29,11 @@ from zeodiff.errors import one_line_errors
 from zeodiff.evaluation.metrics import energy
 from zeodiff.evaluation.ranks import Scales, published_values
 from zeodiff.experiments.finished_runs import read_split
-from zeodiff.experiments.run_folder import MODEL_FILE, RECORD_FILE
+from zeodiff.experiments.run_folder import RECORD_FILE
 from zeodiff.models.conditions import build_condition
 from zeodiff.models.recipe_model import RecipeModel, load_model
 from zeodiff.networks.generators import generator_class
+from zeodiff.storage.model_file import MODEL_FILE
 from zeodiff.training.building import generator_settings
 
 DRAWS = 1000

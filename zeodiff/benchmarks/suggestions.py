@@ -23,7 +23,6 @@ from zeodiff.errors import InputError, one_line_errors
 from zeodiff.evaluation.nearness import bench_scores
 from zeodiff.evaluation.ranks import published_values
 from zeodiff.experiments.finished_runs import read_split
-from zeodiff.experiments.run_folder import MODEL_FILE
 from zeodiff.literature.evidence import training_of
 from zeodiff.models.recipe_model import load_model
 from zeodiff.planning.planner import Planner
@@ -32,6 +31,7 @@ from zeodiff.planning.wishes import Wishes
 from zeodiff.products.fitting.corpus import Corpus, read_corpus
 from zeodiff.products.fitting.fit import fit_product_model
 from zeodiff.products.fitting.settings import FitSettings
+from zeodiff.storage.model_file import MODEL_FILE
 
 
 def unseen(corpus: Corpus, train: pd.DataFrame, test: pd.DataFrame) -> Corpus:

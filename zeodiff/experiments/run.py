@@ -13,13 +13,8 @@ from zeodiff.configs import plain
 from zeodiff.data.routes import SYSTEM
 from zeodiff.errors import InputError
 from zeodiff.evaluation.scores import HEADLINE_SCORES
-from zeodiff.experiments.run_folder import (
-    CONFIG_FILE,
-    MODEL_FILE,
-    RECORD_FILE,
-    SCORES_FILE,
-    is_finished,
-)
+from zeodiff.experiments.run_folder import CONFIG_FILE, RECORD_FILE, SCORES_FILE, is_finished
+from zeodiff.storage.model_file import MODEL_FILE
 from zeodiff.tables import read_table
 
 if TYPE_CHECKING:

@@ -11,12 +11,12 @@ from filelock import FileLock, Timeout
 
 from zeodiff.errors import InputError
 from zeodiff.storage.atomic import write_text
+from zeodiff.storage.model_file import MODEL_FILE
 
 if TYPE_CHECKING:  # reading finished runs needs no torch
     from zeodiff.experiments.run_identity import RunIdentity
 
 CONFIG_FILE = "config.yaml"
-MODEL_FILE = "model.safetensors"
 SCORES_FILE = "scores_by_system.csv"
 RECORD_FILE = "run.json"  # written last: a folder that has it is finished
 _IDENTITY_FILE = ".identity"

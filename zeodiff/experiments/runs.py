@@ -16,13 +16,7 @@ from zeodiff import __version__
 from zeodiff.chemistry.osda_descriptors import osda_blocks
 from zeodiff.experiments.method import KNOWN_KEYS
 from zeodiff.experiments.run_data import routes_for, write_split
-from zeodiff.experiments.run_folder import (
-    CONFIG_FILE,
-    MODEL_FILE,
-    RECORD_FILE,
-    claim_folder,
-    is_finished,
-)
+from zeodiff.experiments.run_folder import CONFIG_FILE, RECORD_FILE, claim_folder, is_finished
 from zeodiff.experiments.run_identity import RunIdentity, identify, sampling_settings
 from zeodiff.experiments.scoring import score_model, scores_text, write_scores
 from zeodiff.experiments.tracking import agent_is_waiting, log_scores, tracked
@@ -30,6 +24,7 @@ from zeodiff.models.draw_limit import check_draws
 from zeodiff.models.recipe_model import RecipeModel, load_model
 from zeodiff.settings import arguments_for, check_values
 from zeodiff.storage.atomic import write_text
+from zeodiff.storage.model_file import MODEL_FILE
 from zeodiff.training.building import model_design
 from zeodiff.training.datamodule import RouteData, routes_digest
 from zeodiff.training.fitting import fit

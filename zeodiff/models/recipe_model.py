@@ -17,7 +17,13 @@ from zeodiff.models.conditions import build_condition
 from zeodiff.networks.examples import Condition, Layout
 from zeodiff.networks.generators import BaseGenerator, generator_class
 from zeodiff.settings import arguments_for
-from zeodiff.storage.model_file import SHIPPED_DIR, ModelFile, read_model_file, write_model_file
+from zeodiff.storage.model_file import (
+    MODEL_FILE,
+    SHIPPED_DIR,
+    ModelFile,
+    read_model_file,
+    write_model_file,
+)
 
 SHIPPED_MODEL = SHIPPED_DIR / "generator.safetensors"
 _KIND = "recipe generator"
@@ -105,7 +111,7 @@ def load_model(path: str | Path | None = None, **settings: Any) -> RecipeModel:
     >>> load_model(steps=8).config["generator"]
     'ddpm'
     """
-    if path and (in_run := Path(path) / "model.safetensors").is_file():
+    if path and (in_run := Path(path) / MODEL_FILE).is_file():
         path = in_run
     stored = read_model_file(path or SHIPPED_MODEL, _KIND)
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import pandas as pd
 from tqdm import tqdm
 
 from zeodiff.cautions import gravest_first
@@ -23,7 +22,7 @@ from zeodiff.models.gel_generator import GelGenerator, provenance_of
 from zeodiff.planning.contents import Plan
 from zeodiff.planning.osda_choice import osda_cautions, refuse_misfit
 from zeodiff.planning.recipes import recipes_of
-from zeodiff.planning.selection import Brief, Selection, select, select_all
+from zeodiff.planning.selection import Brief, Selection, select
 from zeodiff.planning.weigh_out import Bench
 from zeodiff.planning.wishes import Wishes
 from zeodiff.products.model import ProductModel, ProductModelLike, load_product_model
@@ -89,17 +88,12 @@ class Planner:
 
     def check_fit(self, target: Target, osda: str) -> None:
         if not self.insist:
-            refuse_misfit(target, self.brief(target, osda).osda, self.wishes, self._pairs_at_hand)
+            refuse_misfit(target, resolve_osda(osda), self.wishes, self._pairs_at_hand)
 
     def plan(self, target: Target, osda: str) -> Plan:
+        brief = self.brief(target, osda)
         self.check_fit(target, osda)
-        brief = self.brief(target, osda)
         return self.assemble(brief, self.select(brief))
-
-    def plan_gels(self, target: Target, osda: str, gels: pd.DataFrame) -> Plan:
-        """A plan of the given gels, less any that fail a check. Each `gel.name` is its row's."""
-        brief = self.brief(target, osda)
-        return self.assemble(brief, select_all(gels, brief))
 
     def plan_all(self, queries: Sequence[tuple[Target, str]]) -> list[Plan]:
         if len(queries) * self.n > MAX_RECIPES_IN_ALL:

@@ -3,11 +3,9 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-from zeodiff.errors import InputError
 
 
 @contextmanager
@@ -38,22 +36,3 @@ def write_bytes(path: str | Path, content: bytes) -> None:
 
 def write_text(path: str | Path, text: str) -> None:
     write_bytes(path, text.encode())
-
-
-def check_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
-    """Refuse, before any work is done, an output that would lose data or cannot be written."""
-    from zeodiff.storage.datasets import is_published_data  # which imports this module
-
-    if is_published_data(path):
-        raise InputError(f"{path} belongs to the published data; choose another name")
-    target = Path(path).resolve()
-    if target.is_dir():
-        raise InputError(f"{path} is a folder; give the name of a file to write")
-    if target.exists():
-        if not target.is_file():
-            raise InputError(f"{path} is not an ordinary file; give the name of a file to write")
-        if any(source and os.path.exists(source) and target.samefile(source) for source in inputs):  # noqa: PTH110
-            raise InputError(f"{path} is also an input; choose another name for the output")
-    folder = next(parent for parent in target.parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"cannot write {path}: {folder} is not a writable folder")

@@ -15,6 +15,7 @@ from zeodiff.errors import InputError
 from zeodiff.storage.atomic import write_bytes
 
 FORMAT_VERSION = 1
+MODEL_FILE = "model.safetensors"  # its name in a run's folder
 SHIPPED_DIR = Path(__file__).resolve().parents[1] / "shipped"
 
 

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from zeodiff.errors import InputError
-from zeodiff.storage.atomic import atomic_path, check_output
+from zeodiff.storage.atomic import atomic_path
+from zeodiff.storage.outputs import check_output
 from zeodiff.tables.filled_plans import check_holds_no_results
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".xlsx")

@@ -35,6 +35,10 @@ _AMINE_ENDINGS = {
     for count, prefix in enumerate(("", "di", "tri"), 1)
     for ending in (f"{prefix}hydro{ANIONS[symbol].name}", f"{count if prefix else ''}H{symbol}")
 }
+_INORGANIC = re.compile(
+    r"(li|na|k|rb|cs|mg|ca|sr|ba|nh4|lithium|sodium|potassium|rubidium|ca?esium|magnesium|calcium"
+    rf"|strontium|barium|ammonium)(2?\+|2?o|ions?|{'|'.join(map(re.escape, _ENDINGS))})?"
+)
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,11 @@ def resolve_osda(text: str) -> str:
         return ""
     if _is_smiles(text):
         return osda_key(text)
+    if _INORGANIC.fullmatch(spelling):
+        raise InputError(
+            f"{text} is inorganic, and an OSDA is an organic molecule. "
+            'For a gel without one, the OSDA is "none".'
+        )
     common = (None, *_COMMON_ANIONS)
     names = {known: e.name for known, (e, anion) in _spellings().items() if anion in common}
     near = near_matches(spelling, names) if len(spelling) < 100 else []

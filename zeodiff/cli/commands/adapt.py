@@ -21,8 +21,8 @@ def command(
     """Teach the model your lab's own results, with scores before and after on rows held out."""
     from zeodiff.data.routes import read_routes, routes_of, with_corrected_codes
     from zeodiff.data.syntheses import read_syntheses
-    from zeodiff.storage.atomic import check_output
     from zeodiff.storage.datasets import ZEOSYN, data_path
+    from zeodiff.storage.outputs import check_output
 
     lab = read_syntheses(results)
     print(lab.report(), flush=True)

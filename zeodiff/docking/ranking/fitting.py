@@ -1,6 +1,5 @@
 """Fit the ranker. No example's features have seen the papers that give its answer."""
 
-import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from zeodiff.chemistry.composition_classes import IN_FLUORIDE
+from zeodiff.data.folds import FOLDS, fold_of
 from zeodiff.docking.ranking.corpus import Corpus
 from zeodiff.docking.ranking.precedent_features import precedent_features
 from zeodiff.docking.ranking.prospect_features import prospect_features
@@ -17,14 +17,8 @@ from zeodiff.docking.ranking.weights import Example, Features, fit_weights, weig
 from zeodiff.errors import InputError
 
 PENALTY = 0.02
-FOLDS = 5
 FEWEST_FRAMEWORKS = 10
 _PRECEDENT_PENALTY = 0.001  # few weights, and many examples
-
-
-def fold_of(names: pd.Series, folds: int = FOLDS) -> pd.Series:
-    """By a checksum, so that a name keeps its fold whatever else the table holds."""
-    return names.map(lambda name: zlib.crc32(name.encode()) % folds)
 
 
 def fit_prospects(corpus: Corpus, penalty: float = PENALTY) -> OsdaRanker:
@@ -73,7 +67,7 @@ def prospect_examples(corpus: Corpus) -> Iterator[Example]:
 
 def _precedent_examples(corpus: Corpus, ranker: OsdaRanker) -> Iterator[Example]:
     """Which OSDAs a fifth of the papers use, given the rest: in any composition, and in each."""
-    folds = fold_of(corpus.pairs["paper"])
+    folds = corpus.pairs["paper"].map(fold_of)
     for fold in range(FOLDS):
         rest, hidden = corpus.only(corpus.pairs[folds != fold]), corpus.pairs[folds == fold]
         record, columns = rest.known.record, corpus.places(rest.known.record)[1]

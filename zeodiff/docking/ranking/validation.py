@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from zeodiff.data.folds import FOLDS, fold_of
 from zeodiff.docking.ranking.corpus import Corpus
-from zeodiff.docking.ranking.fitting import FOLDS, PENALTY, fit_prospects, fold_of
+from zeodiff.docking.ranking.fitting import PENALTY, fit_prospects
 from zeodiff.docking.ranking.views import Fit, Host
 from zeodiff.evaluation.auc import auc_of_hits
 
@@ -26,7 +27,7 @@ def cross_validate(corpus: Corpus, fit: Callable[[Corpus], Scorer] = fitted_scor
     `specific_auc` leaves out the versatile molecules, which are a good guess for anything.
     """
     pairs, rows = corpus.pairs[corpus.pairs["osda"] != ""], {}
-    folds = fold_of(pairs["framework"])
+    folds = pairs["framework"].map(fold_of)
     for fold in range(FOLDS):
         hidden = pairs[folds == fold]
         training = corpus.only(pairs[~pairs["paper"].isin(hidden["paper"])])

@@ -44,7 +44,10 @@ def select(
     products: ProductModel | None = None,
     seed: int = 0,
 ) -> Selection:
-    """At most n gels that pass every check, safest first. `products` helps to choose, if given."""
+    """At most n distinct gels that pass every check, the best supported first.
+
+    A preference in the wishes, and `products` if it is given, also count in the choice.
+    """
     limits = limits_for(brief, statistics)
 
     def vetted_with(constraints: Constraints) -> tuple[ConstrainedDraws, Evidence, Vetted]:
@@ -78,16 +81,6 @@ def select(
         cautions.append(note(f"Only {count} {are} both distinct and well enough supported to run."))
     own = [vetted.cautions(row) for row in choice.gels.index]
     return Selection(choice, shares, cautions, own, vetted)
-
-
-def select_all(gels: pd.DataFrame, brief: Brief) -> Selection:
-    """Each of these gels that passes every check, in their order and under their own index.
-
-    No limit from the literature applies, and their times stay as they are.
-    """
-    vetted = vet(gels, brief)
-    _refuse_if_empty(vetted)
-    return selection_of(vetted.gels, brief, [vetted.cautions(row) for row in vetted.gels.index])
 
 
 def selection_of(gels: pd.DataFrame, brief: Brief, gel_cautions: list[list[Caution]]) -> Selection:

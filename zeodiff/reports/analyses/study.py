@@ -14,8 +14,8 @@ from zeodiff.evaluation.leaderboard import leaderboard_table
 from zeodiff.evaluation.ranks import Scales, published_values
 from zeodiff.evaluation.results import Result, as_rows, check_comparable
 from zeodiff.experiments.finished_runs import read_split
-from zeodiff.experiments.run_folder import MODEL_FILE
 from zeodiff.models.recipe_model import RecipeModel, load_model
+from zeodiff.storage.model_file import MODEL_FILE
 
 
 class Unavailable(Exception):

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from zeodiff.errors import InputError
-from zeodiff.storage.atomic import check_output, write_text
+from zeodiff.storage.atomic import write_text
+from zeodiff.storage.outputs import check_output
 
 if TYPE_CHECKING:
     from zeodiff.docking.ranking.answer import OsdaRanking

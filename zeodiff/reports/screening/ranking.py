@@ -10,7 +10,7 @@ from zeodiff.reports.screening.viewer import write_viewer_file
 from zeodiff.screening.batch import Structures, check_results, survey
 from zeodiff.screening.ranker import Ranker, load_ranker
 from zeodiff.screening.ranking import KEEP_STRUCTURES, RESULTS_VERSION, rank_structures
-from zeodiff.storage.atomic import check_output
+from zeodiff.storage.outputs import check_output
 from zeodiff.tables import check_table_output, write_table
 
 

@@ -11,7 +11,8 @@ from zeodiff.parallel.journal import journal_for
 from zeodiff.screening.batch import Structures, check_results, survey
 from zeodiff.screening.energies import energy_table, relaxed_rows
 from zeodiff.screening.slc import Mode
-from zeodiff.storage.atomic import atomic_path, check_output
+from zeodiff.storage.atomic import atomic_path
+from zeodiff.storage.outputs import check_output
 from zeodiff.tables import check_table_output, write_table
 
 # Raise this with any change to a structure's result, so that no resumed run mixes old and new.
