@@ -6,7 +6,9 @@ import pandas as pd
 
 from zeodiff.errors import InputError
 
-SPLITS = ("system", "paper", "framework", "none")
+SPLITS = ("system", "paper", "framework", "discovery", "none")
+HIDE_FRAMEWORKS = ("framework", "discovery")
+HIDE_PAPERS = ("paper", "discovery")
 VALIDATIONS = ("systems", "routes", "none")
 TEST_SHARE = 1 / 5
 VALIDATION_SHARE = 1 / 8
@@ -22,19 +24,23 @@ def _chosen(names: pd.Series, share: float, salt: str) -> pd.Series:
     return names.isin(order[: min(max(int(len(order) * share), 1), len(order) - 1)])
 
 
+def _from_papers_of(routes: pd.DataFrame, marked: pd.Series) -> pd.Series:
+    return routes["doi"].isin(set(routes["doi"][marked]) - {""})
+
+
 def split_routes(routes: pd.DataFrame, by: str, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Training and test routes. `none` trains on everything."""
     if by not in SPLITS:
         raise InputError(f"data.split is {by!r}; choose from {', '.join(SPLITS)}")
     if by == "none":
         return routes, routes.iloc[:0]
-    names = routes["framework"] if by == "framework" else system_names(routes)
+    names = routes["framework"] if by in HIDE_FRAMEWORKS else system_names(routes)
     test = _chosen(names, TEST_SHARE, f"test{seed}")
     train = ~test
-    if by == "paper":
+    if by in HIDE_PAPERS:
         if routes["doi"].eq("").all():
-            raise InputError("the paper split needs a column doi, and no route has one")
-        train &= ~routes["doi"].isin(set(routes["doi"][test]) - {""})
+            raise InputError(f"the {by} split needs a column doi, and no route has one")
+        train &= ~_from_papers_of(routes, test)
     if not test.any() or not train.any():
         raise InputError(f"too few routes for the {by} split; use data.split=none to train on all")
     return routes[train], routes[test]
@@ -50,6 +56,23 @@ def validation_rows(train: pd.DataFrame, by: str, seed: int) -> pd.Series:
     if by == "routes":
         names = names + "|" + train.groupby(names).cumcount().astype(str)
     return _chosen(names, VALIDATION_SHARE, f"validation{seed}")
+
+
+def validation_sides(
+    train: pd.DataFrame, by: str, seed: int, split: str
+) -> tuple[pd.Series, pd.Series]:
+    """Mark the routes that are fitted while a model is validated, and those that validate it.
+
+    The `discovery` split hides an eighth of the frameworks with their papers, as its test set
+    does. Systems of known frameworks would reward training on until those are memorised.
+    """
+    if split == "discovery" and by == "systems":
+        held = _chosen(train["framework"], VALIDATION_SHARE, f"validation{seed}")
+        fitted = ~held & ~_from_papers_of(train, held)
+        if held.any() and fitted.any():  # else the table is too small, and systems have to do
+            return fitted, held
+    held = validation_rows(train, by, seed)
+    return ~held, held
 
 
 def in_canonical_order(routes: pd.DataFrame) -> pd.DataFrame:

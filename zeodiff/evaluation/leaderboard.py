@@ -5,7 +5,7 @@ from collections import defaultdict
 import pandas as pd
 
 from zeodiff.data.routes import SYSTEM
-from zeodiff.data.splits import SPLITS, system_names
+from zeodiff.data.splits import HIDE_FRAMEWORKS, SPLITS, system_names
 from zeodiff.evaluation.bootstrap import Bootstrap
 from zeodiff.evaluation.results import Result, as_rows, check_comparable
 
@@ -36,8 +36,9 @@ def _scores(results: list[Result]) -> pd.DataFrame:
     tables = []
     for result in results:
         table, systems = result.by_system, system_names(result.by_system)
-        # The framework split holds out whole frameworks, so they are what varies by chance.
-        unit = table["framework"] if result.split == "framework" else systems
+        # Where whole frameworks are held out, they are what varies by chance.
+        hides_frameworks = result.split.removesuffix("-validation") in HIDE_FRAMEWORKS
+        unit = table["framework"] if hides_frameworks else systems
         scores = table.drop(columns=[*SYSTEM, "routes", "draws"])
         tables.append(scores.assign(split_seed=result.split_seed, unit=unit, system=systems))
     return pd.concat(tables).groupby(["split_seed", "unit", "system"]).mean()

@@ -8,11 +8,12 @@ import pandas as pd
 from zeodiff.chemistry.gel import PARAMETERS, capped
 from zeodiff.data.routes import SYSTEM
 from zeodiff.evaluation import metrics
+from zeodiff.evaluation.nearness import bench_scores
 from zeodiff.evaluation.ranks import Scales, published_values
 from zeodiff.evaluation.validity import valid_recipes
 
 HEADLINE_SCORES = (
-    *("energy", "cov_p", "cov_r", "cov_f1", "best_of_10"),
+    *("energy", "cov_p", "cov_r", "cov_f1", "near_1", "near_10", "too_short", "best_of_10"),
     *("w1", "half_w2_squared", "calibration_80", "validity"),
 )
 RecipesFor = Callable[[str, str], pd.DataFrame]
@@ -35,6 +36,7 @@ def score_system(
         "cov_p": float(np.nanmean(precision)),
         "cov_r": float(np.nanmean(recall)),
         "cov_f1": float(np.nanmean(f1)),
+        **bench_scores(drawn, published),
         "best_of_10": metrics.best_of_10(drawn, published),
         "w1": w1,
         "half_w2_squared": half_w2_squared,

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from zeodiff.data.routes import as_sheet
-from zeodiff.data.splits import validation_rows
+from zeodiff.data.splits import validation_sides
 from zeodiff.errors import InputError
 from zeodiff.storage.cache import file_sha256
 from zeodiff.storage.datasets import ZEOSYN, data_path
@@ -29,10 +29,10 @@ def routes_for(config: dict[str, Any]) -> RouteData:
     if config["score_on"] == "test":
         return data
     # Nested, so that neither early stopping nor a refit sees the systems that get scored.
-    held = validation_rows(data.train, "systems", data.seed)
+    fitted, held = validation_sides(data.train, "systems", data.seed, data.source["split"])
     source = data.source | {"split": f"{data.source['split']}-validation"}
     validation = config["data"]["validation"]
-    return RouteData(data.train[~held], data.train[held], validation, data.seed, source)
+    return RouteData(data.train[fitted], data.train[held], validation, data.seed, source)
 
 
 def write_split(data: RouteData, folder: Path) -> None:

@@ -16,7 +16,7 @@ from zeodiff.storage.cache import file_sha256
 from zeodiff.training.checkpoints import checkpoint_files
 from zeodiff.training.datamodule import RouteData, routes_digest
 
-RESULTS_VERSION = 1  # raise it when, within one release, training or scoring comes to differ
+RESULTS_VERSION = 2  # raise it when, within one release, training or scoring comes to differ
 
 
 @dataclass(frozen=True)

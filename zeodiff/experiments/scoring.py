@@ -44,4 +44,4 @@ def write_scores(by_system: pd.DataFrame, folder: Path) -> dict[str, float]:
 
 
 def scores_text(means: dict[str, float]) -> str:
-    return "\n".join(f"  {name:<16}{means[name]:.3f}" for name in HEADLINE_SCORES)
+    return "\n".join(f"  {name:<16}{means[name]:.3f}" for name in HEADLINE_SCORES if name in means)

@@ -15,7 +15,7 @@ from pytorch_lightning import LightningDataModule
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.data.codecs import BaseCodec
 from zeodiff.data.routes import SYSTEM, read_routes, with_corrected_codes
-from zeodiff.data.splits import in_canonical_order, split_routes, system_names, validation_rows
+from zeodiff.data.splits import in_canonical_order, split_routes, system_names, validation_sides
 from zeodiff.errors import InputError
 from zeodiff.evaluation.ranks import Scales, published_values
 from zeodiff.models.conditions import build_condition
@@ -55,9 +55,11 @@ class RouteData(LightningDataModule):
     ) -> None:
         super().__init__()
         self.train, self.test = in_canonical_order(train), in_canonical_order(test)
-        self.validating = validation_rows(self.train, validation, seed).to_numpy()
         self.scales = Scales(self.train)
         self.seed, self.source, self._validates = seed, source or {}, True
+        split = self.source.get("split", "").removesuffix("-validation")
+        sides = validation_sides(self.train, validation, seed, split)
+        self._fitted, self.validating = (side.to_numpy() for side in sides)
 
     @classmethod
     def from_files(
@@ -90,7 +92,7 @@ class RouteData(LightningDataModule):
         return self.train[SYSTEM].drop_duplicates().values.tolist()
 
     def fitted_routes(self, validate: bool) -> pd.DataFrame:
-        return self.train[~(self.validating & validate)]
+        return self.train[self._fitted | (not validate)]
 
     def check_unseen(self, trained_on: Iterable[Sequence[str]], model: str) -> None:
         """Refuse to score a model on test systems that it learnt from another split."""

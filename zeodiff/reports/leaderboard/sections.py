@@ -9,8 +9,10 @@ from zeodiff.chemistry.gel import PARAMETERS
 from zeodiff.evaluation.bootstrap import LEVEL
 
 CLOCKS = {"wall": ("seconds", "s"), "cpu": ("cpu_seconds", "CPU s")}
-_HEADLINE = {"cov_f1": "COV-F1 ↑", "best_of_10": "best of 10 ↑"}
+_HEADLINE = {"cov_f1": "COV-F1 ↑", "near_10": "near in 10 ↑", "too_short": "too short ↓"}
 _OTHERS = {
+    "near_1": "near in 1 ↑",
+    "best_of_10": "best of 10 ↑",
     "cov_p": "COV-P ↑",
     "cov_r": "COV-R ↑",
     "w1": "W1 ↓",
@@ -54,6 +56,7 @@ def _of_split(split: str, rows: pd.DataFrame, clock: str) -> list[Section]:
         return {
             title: scores[score].apply(lambda r: _interval(r["mean"], r.low, r.high), axis=1)
             for score, title in titles.items()
+            if score in scores  # runs of 0.2.0 lack some
         }
 
     gaps = energy.apply(
