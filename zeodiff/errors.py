@@ -8,7 +8,18 @@ from contextlib import contextmanager
 
 
 class InputError(ValueError):
-    """Bad input, with a message that names the cause."""
+    """Bad input, with a message that names the cause.
+
+    Attributes
+    ----------
+    parameter : str or None
+        The argument or field at fault, if it is one alone. A key of one follows a dot, as in
+        "maximum.time".
+    """
+
+    def __init__(self, message: str = "", parameter: str | None = None) -> None:
+        super().__init__(message)
+        self.parameter = parameter
 
 
 class Misfit(InputError):
@@ -21,7 +32,17 @@ def naming(place: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from error
+        raise InputError(f"{place}: {error}", error.parameter) from error
+
+
+@contextmanager
+def blaming(parameter: str) -> Iterator[None]:
+    """Say which parameter is at fault in any refusal that arises from it."""
+    try:
+        yield
+    except InputError as error:
+        error.parameter = parameter
+        raise
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Published routes, and how far a gel is from each of them."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -46,8 +46,12 @@ def load_literature(path: str | Path | None = None) -> Literature | None:
     source = Path(path) if path else local_data_path(ZEOSYN)
     if source is None:
         return None
+    return _literature(source, source.suffix + file_sha256(source) + file_sha256(TABLE_PATH))
+
+
+@lru_cache(maxsize=1)  # it stays warm from one job to the next
+def _literature(source: Path, key: str) -> Literature:
     store = Cache("literature", version=1)
-    key = source.suffix + file_sha256(source) + file_sha256(TABLE_PATH)
     if (stored := store.get(key)) is None:
         table = with_corrected_codes(read_routes(source).table)
         stored = {"index": table.index.tolist(), "data": table.to_dict("list")}

@@ -1,5 +1,6 @@
 """All that `sample` and `suggest` ask of a generator of gels."""
 
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
@@ -47,9 +48,16 @@ def as_generator(model: GeneratorLike) -> GelGenerator:
         raise InputError(
             f"a model is a model file or an object with a `draw` method, not {type(model).__name__}"
         )
+    return _shipped() if model is None else _loaded(model)
+
+
+def _loaded(path: str | Path | None = None) -> GelGenerator:
     from zeodiff.models.recipe_model import load_model  # torch takes seconds to import
 
-    return load_model(model)
+    return load_model(path)
+
+
+_shipped = cache(_loaded)  # it stays warm from one job to the next
 
 
 def provenance_of(generator: GelGenerator) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from zeodiff.parallel.attempt import Reply, Task
 from zeodiff.parallel.cluster import DaskCluster
 from zeodiff.parallel.journal import Journal
 from zeodiff.parallel.workers import DIED, DedicatedProcesses, LocalProcesses, ThisProcess, Workers
+from zeodiff.progress import report
 
 Job = TypeVar("Job")
 
@@ -89,8 +90,10 @@ def run_jobs(
         closing(_start(len(first), scheduler, environments)) as pool,
         tqdm(total=total, unit=f" {unit}", disable=not progress, **pace) as bar,
     ):
-        failed = 0
-        for ticket, reply, fresh in _answers(chain(first, tickets), task, pool, journal):
+        failed, stage = 0, f"Working through the {unit}"
+        report(stage, 0, total or 0)
+        answers = _answers(chain(first, tickets), task, pool, journal)
+        for done, (ticket, reply, fresh) in enumerate(answers, 1):
             if fresh and reply.error is None and finish is not None:
                 reply = Reply(finish(reply.result))
             if fresh and reply.fault is None and journal is not None:
@@ -99,6 +102,7 @@ def run_jobs(
                 failed += 1
                 bar.set_postfix(failed=failed, refresh=False)
             bar.update()
+            report(stage, done, total or 0)
             yield Outcome(ticket.position, ticket.job, *reply)
 
 

@@ -9,7 +9,7 @@ from tqdm import tqdm
 from zeodiff.cautions import gravest_first
 from zeodiff.chemistry.names import resolve_osda
 from zeodiff.chemistry.target import Target
-from zeodiff.errors import InputError, naming
+from zeodiff.errors import InputError, blaming, naming
 from zeodiff.literature.evidence import literature_cautions, training_of
 from zeodiff.literature.practice import practice_of
 from zeodiff.literature.precedents import comparable_routes
@@ -26,6 +26,7 @@ from zeodiff.planning.selection import Brief, Selection, select
 from zeodiff.planning.weigh_out import Bench
 from zeodiff.planning.wishes import Wishes
 from zeodiff.products.model import ProductModel, ProductModelLike, load_product_model
+from zeodiff.progress import report
 
 DRAWS = 1000
 MAX_RECIPES = 100
@@ -47,13 +48,14 @@ class Planner:
 
     def __post_init__(self) -> None:
         if not 1 <= self.n <= MAX_RECIPES:
-            raise InputError(f"a plan has from 1 to {MAX_RECIPES} recipes, not {self.n}")
+            raise InputError(f"a plan has from 1 to {MAX_RECIPES} recipes, not {self.n}", "n")
 
     def with_products(self, model: ProductModelLike) -> "Planner":
         return self if model is None else replace(self, products=load_product_model(model))
 
     def brief(self, target: Target, osda: str) -> Brief:
-        code, key = target.framework.code, resolve_osda(osda)
+        with blaming("osda"):
+            code, key = target.framework.code, resolve_osda(osda)
         is_held_out = not training_of(provenance_of(self.model), code, key).pair
         bench = self.bench.following(practice_of(code, key, is_held_out))
         return Brief(target, osda, self.wishes, bench)
@@ -62,6 +64,7 @@ class Planner:
         """The gels of a plan, from the model's draws."""
 
         def draw(constraints: Constraints) -> ConstrainedDraws:
+            report("Drawing gels")
             framework = brief.target.framework
             return draw_constrained(
                 self.model, framework, brief.osda, constraints, DRAWS, self.seed
@@ -86,8 +89,10 @@ class Planner:
         routes = self.literature.routes[["framework", "osda"]].to_numpy() if self.literature else ()
         return set(map(tuple, [*provenance_of(self.model).get("systems", ()), *routes]))
 
+    @blaming("osda")
     def check_fit(self, target: Target, osda: str) -> None:
         if not self.insist:
+            report("Checking that the OSDA fits")
             refuse_misfit(target, resolve_osda(osda), self.wishes, self._pairs_at_hand)
 
     def plan(self, target: Target, osda: str) -> Plan:
@@ -111,6 +116,7 @@ class Planner:
 
     def assemble(self, brief: Brief, selection: Selection) -> Plan:
         """Selected gels with their weigh-outs and their evidence."""
+        report("Weighing out the recipes")
         target, key, code = brief.target, brief.osda, brief.target.framework.code
         recipes = recipes_of(selection, brief, self.literature, load_product_model(self.products))
         about_osda = osda_cautions(target, key, brief.wishes, self._pairs_at_hand)

@@ -16,7 +16,7 @@ from zeodiff.data.gel_terms import (
     read_value,
     split_names,
 )
-from zeodiff.errors import InputError
+from zeodiff.errors import InputError, blaming
 from zeodiff.models.constraints import Constraints, foreign_elements
 
 Bounds = dict[str, tuple[float, float]]
@@ -72,19 +72,22 @@ class Wishes:
     def __post_init__(self) -> None:
         object.__setattr__(self, "prefer", self.prefer.strip().lower())
         if self.prefer not in ("", "cheap", "quick"):
-            raise InputError(f"prefer cheap or quick recipes, not {self.prefer!r}")
-        if self.osda2 and not resolve_osda(self.osda2):
-            raise InputError("for a gel with no second OSDA, leave its name out")
+            raise InputError(f"prefer cheap or quick recipes, not {self.prefer[:40]!r}", "prefer")
+        with blaming("osda2"):
+            if self.osda2 and not resolve_osda(self.osda2):
+                raise InputError("for a gel with no second OSDA, leave its name out")
 
     def _named(self) -> set[str]:
         names = {"SDA2": self.osda2, "solvent": self.solvent, "acid": self.acid}
         return {component for component, name in names.items() if name}
 
+    @blaming("require")
     def _required(self) -> set[str]:
         if any(plain(name).startswith("alkali") for name in split_names(self.require)):
             raise InputError(f"say which alkali to require: one of {', '.join(ALKALIS)}")
         return {read_component(name)[0] for name in split_names(self.require)}
 
+    @blaming("without")
     def _excluded(self) -> set[str]:
         return {
             component
@@ -96,19 +99,17 @@ class Wishes:
 
     def _bounds(self) -> Bounds:
         bounds: Bounds = {}
-        for given, below, above in (
-            (self.fixed, True, True),
-            (self.minimum, True, False),
-            (self.maximum, False, True),
-        ):
-            for typed, text in given.items():
-                name, factor = read_quantity(typed)
-                value = read_value(name, text) * factor
-                low, high = bounds.get(name, (0.0, math.inf))
-                bounds[name] = (
-                    max(low, value) if below else low,
-                    min(high, value) if above else high,
-                )
+        for kind in ("fixed", "minimum", "maximum"):
+            for typed, text in getattr(self, kind).items():
+                with blaming(f"{kind}.{typed}"):
+                    name, factor = read_quantity(typed)
+                    value = read_value(name, text) * factor
+                    low, high = bounds.get(name, (0.0, math.inf))
+                    bounds[name] = (
+                        low if kind == "maximum" else max(low, value),
+                        high if kind == "minimum" else min(high, value),
+                    )
+                    _check_bound(name, *bounds[name])
         return bounds
 
     def in_words(self, material: Material | None = None) -> list[str]:
@@ -136,16 +137,12 @@ class Wishes:
         `osda` is a key. Only a cation can be an ionic liquid, and so do without water.
         """
         present, absent, bounds = self._required(), self._excluded(), self._bounds()
-        if bounds.get("temperature_C", (0,))[0] > WATER_CRITICAL_C:
-            raise InputError(
-                f"water is no liquid above {WATER_CRITICAL_C} °C. Temperatures are in °C; "
-                "for kelvin, write 423K"
-            )
         ratios = (name for name, ends in bounds.items() if name not in CONDITIONS and ends[1] > 0)
         mentioned = present | {part for name in ratios for part in name.split("/")}
         for component, words in _NEEDS_A_NAME.items():
             if component in mentioned - self._named():
-                raise InputError(f"a recipe has to say what its {words} is: name one")
+                parameter = component.replace("SDA", "osda")
+                raise InputError(f"a recipe has to say what its {words} is: name one", parameter)
         present |= self._named()
         absent |= {*_NEEDS_A_NAME, "SDA3"} - self._named()
         dry = "H2O" in absent or any(n.startswith("H2O/") and b[1] == 0 for n, b in bounds.items())
@@ -157,6 +154,15 @@ class Wishes:
             absent |= foreign_elements(material) - (mentioned - DEFINING_ELEMENTS)
             bounds |= _usual_si_al(material, bounds)
         return Constraints(frozenset(present), frozenset(absent), bounds)
+
+
+def _check_bound(name: str, low: float, high: float) -> None:
+    if name == "temperature_C" and low > WATER_CRITICAL_C:
+        raise InputError(
+            f"water is no liquid above {WATER_CRITICAL_C} °C. Temperatures are in °C; "
+            "for kelvin, write 423K"
+        )
+    Constraints(bounds={name: (low, high)})
 
 
 def _usual_si_al(material: Material, bounds: Bounds) -> Bounds:
@@ -172,6 +178,7 @@ def _usual_si_al(material: Material, bounds: Bounds) -> Bounds:
 def _check_material(material: Material, present: set[str], absent: set[str]) -> None:
     instead = f"For another composition, give the framework code, {material.framework}"
     if clash := material.present & absent:
-        raise InputError(f"{material.name} has {', '.join(sorted(clash))}. {instead}")
+        raise InputError(f"{material.name} has {', '.join(sorted(clash))}. {instead}", "without")
     if foreign := foreign_elements(material) & present & DEFINING_ELEMENTS:
-        raise InputError(f"{material.name} has no {', '.join(sorted(foreign))}. {instead}")
+        listed = ", ".join(sorted(foreign))
+        raise InputError(f"{material.name} has no {listed}. {instead}", "require")

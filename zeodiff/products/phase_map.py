@@ -9,10 +9,11 @@ import pandas as pd
 from zeodiff.chemistry.gel import ALKALIS, CONDITIONS, GEL_COLUMNS
 from zeodiff.chemistry.gel_distance import gel_distances
 from zeodiff.chemistry.oxides import FRAMEWORK_FORMERS, is_phosphate
-from zeodiff.errors import InputError
+from zeodiff.errors import InputError, blaming
 from zeodiff.products.failure import FAILURE_KINDS
 from zeodiff.products.features import with_osdas
 from zeodiff.products.map_axes import Axis, is_possible, moved, read_axis, settled
+from zeodiff.progress import report
 
 STEPS = 41
 _TRIAL_STEPS = 5
@@ -95,7 +96,10 @@ def phase_map(
     def chances_of(gels: pd.DataFrame) -> pd.DataFrame:
         return model.probabilities(gels, osda, **options)
 
-    given = [read_axis(typed, centre, beside) if typed else None for typed in (x, y)]
+    given = []
+    for name, typed in (("x", x), ("y", y)):
+        with blaming(name):
+            given.append(read_axis(typed, centre, beside) if typed else None)
     spare = [] if all(given) else _by_effect(chances_of, centre, beside)
     axes: list[Axis] = []
     for axis in given:
@@ -104,13 +108,14 @@ def phase_map(
     if not any(given):  # as phase diagrams are drawn: the T atoms along, and the heat up
         axes.sort(key=lambda a: (a.varied not in FRAMEWORK_FORMERS, a.varied in CONDITIONS))
     if axes[0].varied == axes[1].varied or {*axes[0].name.split("/")} == {*axes[1].name.split("/")}:
-        raise InputError(f"{axes[0].label} and {axes[1].label} change the same thing")
+        raise InputError(f"{axes[0].label} and {axes[1].label} change the same thing", "y")
     grid = [values.ravel() for values in np.meshgrid(*(axis.steps(STEPS) for axis in axes))]
     gels = moved(_copies(centre, STEPS**2), axes, grid)
     reached = [np.isclose(a.values(gels), v, 0.02, 1e-6) for a, v in zip(axes, grid, strict=True)]
     possible = gels[is_possible(gels, centre) & reached[0] & reached[1]]
     if possible.empty:
         raise InputError(f"no gel exists in these ranges of {axes[0].label} and {axes[1].label}")
+    report("Predicting across the map")
     is_familiar = np.ones(len(gels), bool)
     if hasattr(model, "familiarity"):
         is_familiar[possible.index] = model.familiarity(possible, osda)["is_familiar"]

@@ -7,11 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from zeodiff.chemistry.gel import GEL_COLUMNS
+from zeodiff.chemistry.names import resolve_osda
 from zeodiff.chemistry.reagents.reagent import Reagent
 from zeodiff.chemistry.target import TargetLike, find_target
 from zeodiff.data.gel_terms import WATER_CRITICAL_C, read_value
 from zeodiff.data.syntheses import Syntheses, read_syntheses, written_synthesis
-from zeodiff.errors import InputError
+from zeodiff.errors import InputError, blaming
 from zeodiff.products.features import with_osdas
 from zeodiff.products.model import ProductModelLike, load_product_model
 from zeodiff.products.prediction import Prediction
@@ -28,7 +30,7 @@ def predict(
     osda: str = "",
     osda2: str = "",
     targets: "TargetLike | Sequence[TargetLike]" = (),
-    results: TableSource | None = None,
+    results: TableSource | Syntheses | None = None,
     shelf: str | Path | Sequence[Reagent] | None = None,
     literature: str | Path | None = None,
     model: ProductModelLike = None,
@@ -67,15 +69,20 @@ def predict(
     ['CHA', 'failed']
     """
     listed: Sequence = targets if isinstance(targets, list | tuple) else [targets]
-    wanted = [find_target(target) for target in listed]
+    with blaming("targets"):
+        wanted = [find_target(target) for target in listed]
     frameworks = tuple(target.framework for target in wanted)
     if literature and not Path(literature).is_file():
         raise InputError(f"no file at {literature}")
     fitted, given = load_product_model(model), _conditions(temperature, time)
     if _is_formula(gels):
-        read = written_synthesis(
-            str(gels), given.get("temperature_C"), given.get("time_h"), osda, osda2
-        )
+        for name, typed in (("osda", osda), ("osda2", osda2)):
+            with blaming(name):
+                resolve_osda(typed)
+        with blaming("gels"):
+            read = written_synthesis(
+                str(gels), given.get("temperature_C"), given.get("time_h"), osda, osda2
+            )
     elif osda or osda2:
         raise InputError("a table names its own OSDAs, in the columns osda and osda2")
     elif isinstance(gels, Syntheses):
@@ -84,17 +91,16 @@ def predict(
         read = read_syntheses(gels, shelf=shelf, needs_product=False, optional=tuple(given))
     if len(read.table) > MAX_GELS:
         raise InputError(f"there are {len(read.table):,} gels; the limit is {MAX_GELS:,} at a time")
-    finished = [
-        read.table,
-        *([] if results is None else [read_syntheses(results, shelf=shelf).table]),
-    ]
+    with blaming("results"):
+        if not isinstance(results, Syntheses | None):
+            results = read_syntheses(results, shelf=shelf, allow_empty=True)
     table = with_osdas(read.table.assign(**given).set_index("number").rename_axis("row"))
     return Prediction(
         gels=table,
         chances=fitted.probabilities(table, extra=frameworks, dock=dock or None),
         familiarity=fitted.familiarity(table),
         left_out=read.left_out.set_index("number")["why"],
-        own=pd.concat(finished).query("is_own and outcome != 'pending'"),
+        own=_own_runs(read.table, results),
         targets=frameworks,
         model=fitted,
         literature=literature,
@@ -104,13 +110,32 @@ def predict(
 
 
 def _conditions(temperature: float | str | None, time: float | str | None) -> dict[str, float]:
-    typed = {"temperature_C": temperature, "time_h": time}
-    given = {name: read_value(name, value) for name, value in typed.items() if value is not None}
-    if given.get("temperature_C", 0) > WATER_CRITICAL_C:
-        raise InputError(f"{temperature} °C is above water's critical point. Is it in K?")
-    if not 0 < given.get("time_h", 1) < float("inf"):
-        raise InputError(f"the time must be more than 0 and finite, not {time}")
+    given = {}
+    with blaming("temperature"):
+        if temperature is not None:
+            given["temperature_C"] = read_value("temperature_C", temperature)
+        if given.get("temperature_C", 0) > WATER_CRITICAL_C:
+            raise InputError(f"{temperature} °C is above water's critical point. Is it in K?")
+    with blaming("time"):
+        if time is not None:
+            given["time_h"] = read_value("time_h", time)
+        if not 0 < given.get("time_h", 1) < float("inf"):
+            raise InputError(f"the time must be more than 0 and finite, not {time}")
     return given
+
+
+def _own_runs(gels: pd.DataFrame, results: Syntheses | None) -> pd.DataFrame:
+    """The finished syntheses of both tables, each once and under a name of its own."""
+    tables = {"row": gels} | ({} if results is None else {"result": results.table})
+    runs = pd.concat(tables, names=["table", "line"]).query("is_own and outcome != 'pending'")
+    # One file may be both the gels and the results.
+    runs = runs.drop_duplicates(["id", "number", "product", "osda", *GEL_COLUMNS]).reset_index()
+    names = runs["id"].mask(runs["id"] == "", runs["number"].astype(str))
+    is_shared = runs.groupby(names)["table"].transform("nunique") > 1
+    names = [
+        f"{t} {n}" if s else n for t, n, s in zip(runs["table"], names, is_shared, strict=True)
+    ]
+    return runs.assign(id=names).drop(columns=["table", "line"])
 
 
 def _is_formula(gels: object) -> bool:

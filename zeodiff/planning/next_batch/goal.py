@@ -38,7 +38,8 @@ class Goal:
 def read_saving(minimise: str | None) -> str:
     """The column of a gel table that "time" or "osda" means, or "" for neither."""
     if minimise and minimise.strip().lower() not in SAVINGS:
-        raise InputError(f"only the time or the osda can be minimised, not {minimise[:40]!r}")
+        refusal = f"only the time or the osda can be minimised, not {minimise[:40]!r}"
+        raise InputError(refusal, "minimise")
     return SAVINGS[minimise.strip().lower()] if minimise else ""
 
 

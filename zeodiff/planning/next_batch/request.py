@@ -11,7 +11,7 @@ from zeodiff.chemistry.names import counter_ion, osda_label, resolve_osda
 from zeodiff.chemistry.reagents.salts import charge_of, salt_smiles
 from zeodiff.chemistry.target import Target
 from zeodiff.data.gel_terms import read_component, split_names
-from zeodiff.errors import InputError
+from zeodiff.errors import InputError, blaming
 from zeodiff.models.constraints import Constraints, material_constraints
 from zeodiff.planning.next_batch.notebook import Notebook
 from zeodiff.planning.weigh_out import Bench
@@ -51,6 +51,7 @@ def counting_runs(runs: pd.DataFrame, wishes: Wishes, target: Target) -> pd.Data
     return runs[is_kept]
 
 
+@blaming("osda")
 def osda_to_use(
     typed: str | None, notebook: Notebook, target: Target, bench: Bench, model: ProductModel
 ) -> tuple[str, list[Caution]]:

@@ -28,6 +28,7 @@ from zeodiff.planning.planner import Planner
 from zeodiff.planning.selection import Brief
 from zeodiff.planning.weigh_out import CannotWeigh, weigh_out
 from zeodiff.products.model import ProductModel
+from zeodiff.progress import report
 from zeodiff.tables.files import TableSource
 
 _RECIPES_FOR_EACH_SEEDED = 3
@@ -60,8 +61,10 @@ class Search:
             notebook.to_learn_from([brief.osda]),
             1 if goal.stage == "find" else _STRICT,
         )
+        report("Learning from your results")
         belief = Belief(self.products, target.framework, runs, strictness=strictness)
         suggested = planner.select(brief)
+        report("Choosing the batch")
         gels = proposals(suggested, brief, belief, notebook, goal, planner.seed, add_seeds)
         accepts = _BenchRules(brief, max(planner.n // _RECIPES_FOR_EACH_SEEDED, 1))
         chosen = choose_batch(belief, gels, planner.n, APART, notebook.pending, 0, accepts)
@@ -91,7 +94,7 @@ class Search:
 
     def _goal(self, osdas: list[str]) -> Goal:
         if self.saving == "SDA" and not any(osdas):
-            raise InputError("the OSDA cannot be minimised in gels that have none")
+            raise InputError("the OSDA cannot be minimised in gels that have none", "minimise")
         own = self.notebook.runs[self.notebook.runs["osda"].isin(osdas)]
         return goal_of(counting_runs(own, self.planner.wishes, self.target), self.saving)
 

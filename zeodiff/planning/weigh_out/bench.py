@@ -10,7 +10,7 @@ from zeodiff.chemistry.names.osdas import typed_salt
 from zeodiff.chemistry.reagents.reagent import Reagent, organic_reagent, usual_anion
 from zeodiff.chemistry.reagents.salts import Salt, charge_of, salt_with
 from zeodiff.chemistry.reagents.shelf import find_reagent, read_shelf, similar_reagents
-from zeodiff.errors import InputError
+from zeodiff.errors import InputError, blaming
 from zeodiff.literature.practice import Practice
 
 DEFAULT_LINER_ML = 23.0
@@ -53,15 +53,18 @@ class Bench:
         follow_papers: bool = True,
     ) -> None:
         if batch_g is not None and liner_ml is not None:
-            raise InputError("Give a batch mass or a liner volume, not both.")
-        for size in (batch_g, liner_ml):
+            raise InputError("Give a batch mass or a liner volume, not both.", "batch_g")
+        for name, size in (("batch_g", batch_g), ("liner_ml", liner_ml)):
             if size is not None and not 0 < size <= MAX_BATCH:
                 raise InputError(
-                    f"A batch mass or a liner volume must be above 0 and at most {MAX_BATCH:,.0f}."
+                    f"A batch mass or a liner volume must be above 0 and at most {MAX_BATCH:,.0f}.",
+                    name,
                 )
         self.batch_g, self.liner_ml = batch_g, liner_ml or DEFAULT_LINER_ML
-        self.shelf = read_shelf(shelf)
-        self.chosen = tuple(map(self._choice, [use] if isinstance(use, str) else use))
+        with blaming("shelf"):
+            self.shelf = read_shelf(shelf)
+        with blaming("use"):
+            self.chosen = tuple(map(self._choice, [use] if isinstance(use, str) else use))
         self.follow_papers, self.practice = follow_papers, Practice()
         self.most_fill = LINER_FILL
 
