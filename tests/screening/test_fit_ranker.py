@@ -118,6 +118,13 @@ def test_the_saved_ranker_knows_a_new_member_of_each_class(study, folder):
     assert ranker.score(power_spectrum(shaken("CHA", 999, 0.94), ranker.basis)) < 0
 
 
+def test_house_and_si_fraction_agree_on_frameworks_unlike_any_known_one(study):
+    rows = study.tables["frameworks"].query("set == 'hypothetical'")
+    lowest, highest = {"IZA1": 0.5, "IZA2": 0.25, "IZA3": 0}, {"IZA1": 1, "IZA2": 0.75, "IZA3": 0.5}
+    houses = rows["predicted_house"]
+    assert rows["predicted_si_fraction"].between(houses.map(lowest), houses.map(highest)).all()
+
+
 def test_the_two_geometry_check_sees_a_difference_that_relaxation_leaves(study):
     assert study.tables["consistency"].set_index("geometries").loc["relaxed", "source_auc"] > 0.7
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from zeodiff.errors import InputError
 from zeodiff.screening.hull import Hull
@@ -24,8 +25,9 @@ class Ranker:
     basis: RadialBasis
     score: Linear
     house: Linear
-    """A decision value for each of `houses`."""
+    """The log odds of each of `houses`."""
     si_fraction: Linear
+    """Of the houses' probabilities or, in a file that 0.2.0 fitted, of the spectrum."""
     map: Linear
     hull: Hull
     houses: list[str]
@@ -34,17 +36,25 @@ class Ranker:
     known_spectra: np.ndarray
     provenance: dict[str, Any] = field(default_factory=dict)
 
+    def composition(self, spectrum: np.ndarray) -> tuple[str, float]:
+        """The likeliest house, and the expected share of Si among the T atoms of a gel."""
+        log_odds = self.house(spectrum)
+        is_of_houses = len(self.si_fraction.weights) == len(self.houses)
+        si_fraction = self.si_fraction(softmax(log_odds) if is_of_houses else spectrum)
+        return self.houses[log_odds.argmax()], float(np.clip(si_fraction, 0, 1))
+
     def judge(self, spectrum: np.ndarray, above_quartz_kj_mol_si: float) -> dict[str, Any]:
         """Everything that the ranker says of one framework at its SLC minimum."""
         point = self.map(spectrum)
         hull_distance, on_map = self.hull.distance(point, above_quartz_kj_mol_si)
         distances = np.linalg.norm(self.known_spectra - spectrum, axis=1)
         order = distances.argsort(kind="stable")[:NEAREST]
+        house, si_fraction = self.composition(spectrum)
         verdict = {
             "score": float(self.score(spectrum)),
             "hull_distance_kj_mol_si": hull_distance,
-            "house": self.houses[self.house(spectrum).argmax()],
-            "si_fraction": float(np.clip(self.si_fraction(spectrum), 0, 1)),
+            "house": house,
+            "si_fraction": si_fraction,
             "map_1": float(point[0]),
             "map_2": float(point[1]),
             "on_map": on_map,

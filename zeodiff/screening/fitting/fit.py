@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from zeodiff.errors import InputError
+from zeodiff.screening.fitting.composition import fit_houses, fit_si_fraction
 from zeodiff.screening.fitting.corpus import HYPOTHETICAL, KNOWN, LEFT_OUT, Corpus
 from zeodiff.screening.fitting.descriptors import soap_features
-from zeodiff.screening.fitting.estimators import fit_ridge, fit_svm
+from zeodiff.screening.fitting.estimators import fit_svm
 from zeodiff.screening.fitting.projection import fit_hull, fit_map
 from zeodiff.screening.fitting.settings import FitSettings
-from zeodiff.screening.linear import Linear
 from zeodiff.screening.ranker import Ranker
 
 
@@ -25,9 +25,8 @@ def fit_ranker(corpus: Corpus, settings: FitSettings, split: str | None = None) 
     penalties, seed = settings.svm_penalties, settings.seed
     score = fit_svm(spectra[rows], corpus.column("set")[rows] == KNOWN, penalties, seed)
     house = fit_svm(spectra[housed], houses[housed], penalties, seed)
-    si_fraction, si_strength = fit_ridge(
-        spectra[with_gels], fractions[with_gels], settings.si_fraction_strengths, 2, seed
-    )
+    made = housed[houses[housed] != HYPOTHETICAL]
+    log_odds, names, house_penalty = fit_houses(spectra[made], houses[made], penalties, seed)
     projection, mixing, map_strength = fit_map(
         spectra[housed],
         house.decision(spectra[housed]),
@@ -38,16 +37,15 @@ def fit_ranker(corpus: Corpus, settings: FitSettings, split: str | None = None) 
     )
     under_hull = corpus.rows(KNOWN, HYPOTHETICAL)
     energies = corpus.column("above_quartz_kj_mol_si")[under_hull]
-    real = house.classes != HYPOTHETICAL
     known = corpus.rows(KNOWN, LEFT_OUT)
     return Ranker(
         basis=corpus.bases[settings.soap.cutoff_a],
         score=score.decision,
-        house=Linear(house.decision.weights[:, real], house.decision.bias[real]),
-        si_fraction=si_fraction,
+        house=log_odds,
+        si_fraction=fit_si_fraction(names, houses[with_gels], fractions[with_gels]),
         map=projection,
         hull=fit_hull(projection(spectra[under_hull]), energies),
-        houses=house.classes[real].tolist(),
+        houses=names,
         known=corpus.column("id")[known].tolist(),
         known_spectra=spectra[known].astype(np.float32),
         provenance={
@@ -60,7 +58,7 @@ def fit_ranker(corpus: Corpus, settings: FitSettings, split: str | None = None) 
             "chosen": {
                 "two_class_penalty": score.penalty,
                 "four_class_penalty": house.penalty,
-                "si_fraction_strength": si_strength,
+                "house_penalty": house_penalty,
                 "pcovr_mixing": mixing,
                 "pcovr_strength": map_strength,
             },

@@ -39,15 +39,18 @@ def regression_errors(corpus: Corpus, settings: FitSettings) -> pd.DataFrame:
 
 
 def si_fraction_errors(corpus: Corpus, held_out: Ranker, settings: FitSettings) -> pd.DataFrame:
-    """The ridge model's error on the test frameworks, beside that of a constant."""
+    """The ranker's error on the test frameworks, beside the paper's model's and a constant's."""
     fractions = corpus.column("si_fraction")
     train, test = (
         rows[np.isfinite(fractions[rows])]
         for rows in (corpus.rows(KNOWN, split=side) for side in ("train", "test"))
     )
-    spectra = soap_features(corpus.blocks, settings.soap.cutoff_a)[test]
+    spectra = soap_features(corpus.blocks, settings.soap.cutoff_a)
+    strengths = settings.si_fraction_strengths
+    ridge = fit_ridge(spectra[train], fractions[train], strengths, 2, settings.seed)[0]
     guesses = {
-        "ridge": held_out.si_fraction(spectra).clip(0, 1),
+        "the ranker": np.array([held_out.composition(spectrum)[1] for spectrum in spectra[test]]),
+        "ridge regression, as in the paper": ridge(spectra[test]).clip(0, 1),
         "median of the training frameworks": np.median(fractions[train]),
     }
     return pd.DataFrame(

@@ -1,0 +1,45 @@
+"""One model for a framework's house and its Si fraction, so that the two agree.
+
+It learns from known frameworks alone. The four-class SVM also has to set each house apart from the
+hypothetical frameworks, so among those it mostly measures how hypothetical they are.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+
+from zeodiff.screening.fitting.estimators import fit_scaler, unscaled
+from zeodiff.screening.linear import Linear
+
+FOLDS = 5
+
+
+def fit_houses(
+    spectra: np.ndarray, houses: np.ndarray, penalties: Sequence[float], seed: int
+) -> tuple[Linear, list[str], float]:
+    """Class-balanced logistic regression: log odds, their houses, and the C chosen."""
+    scaler = fit_scaler(spectra)
+    # A rotation changes nothing but the time: there are fewer frameworks than features.
+    axes = PCA(svd_solver="full").fit(scaler.transform(spectra)).components_.T
+    names, sizes = np.unique(houses, return_counts=True)
+    search = GridSearchCV(
+        LogisticRegression(class_weight="balanced", solver="newton-cg"),
+        {"C": list(penalties)},
+        scoring="neg_log_loss",
+        cv=StratifiedKFold(min(FOLDS, sizes.min()), shuffle=True, random_state=seed),
+    ).fit(scaler.transform(spectra) @ axes, houses)
+    model = search.best_estimator_
+    planes = np.column_stack([model.coef_ @ axes.T, model.intercept_])
+    if len(names) == 2:  # scikit-learn then gives only the second's odds against the first
+        planes = np.vstack([np.zeros_like(planes), planes])
+    return unscaled(scaler, planes[:, :-1].T, planes[:, -1]), names.tolist(), float(model.C)
+
+
+def fit_si_fraction(names: list[str], houses: np.ndarray, fractions: np.ndarray) -> Linear:
+    """From the houses' probabilities to the expected Si fraction, by the mean of each."""
+    members = [fractions[houses == name] for name in names]
+    means = [(own if len(own) else fractions).mean() for own in members]
+    return Linear(np.array(means), np.zeros(()))
