@@ -25,14 +25,14 @@ parts:
     seeds: ${seeds}
     overrides: []
   other_splits:
-    models: [prior, lookup, forest, ddpm]
-    splits: [paper, framework]
+    models: all
+    splits: [paper, discovery]
     seeds: ${seeds}
     overrides: []
   egnn:
     models: [diffsyn, ddpm]
-    splits: [system]
-    seeds: ["${seeds[0]}"]
+    splits: [system, paper, discovery]
+    seeds: ${seeds}
     overrides: [encoder=egnn]
   paper_settings:
     models: [diffsyn]

@@ -6,6 +6,15 @@ forest:
   - {systems_a_leaf: 4}
   - {blocks: [framework, osda]}
   - {systems_a_leaf: 1}
+kinds:
+  - {}
+kinds_vae:
+  - {}
+  - {stage.kl_weight: 0.5}
+kinds_bnn:
+  - {}
+kinds_realnvp:
+  - {}
 lookup:
   - {}
 prior:

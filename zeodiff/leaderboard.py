@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def planned_jobs(config: dict[str, Any]) -> list[Job]:
-    """The runs that make up the table."""
+    """The runs that make up the table, seed by seed, so that a part of them makes one too."""
     if not GlobalHydra.instance().is_initialized():  # in a notebook
         with composing():
             return planned_jobs(config)
@@ -33,7 +33,7 @@ def planned_jobs(config: dict[str, Any]) -> list[Job]:
             own = [f"model={model}", f"data.split={split}", f"seed={seed}", *part["overrides"]]
             composed = hydra.compose("train", [*own, *listed(config["overrides"])])
             jobs.append(Job(" ".join(own), plain(composed) | common))
-    return jobs
+    return sorted(jobs, key=lambda job: job.config["seed"])
 
 
 def leaderboard(cfg: DictConfig) -> "pd.DataFrame":

@@ -50,12 +50,13 @@ def test_testing_the_same_systems_again_does_not_narrow_the_interval():
     assert list(thrice.loc["a", ["low", "high"]]) == pytest.approx(once.loc["a", ["low", "high"]])
 
 
-def test_the_framework_split_resamples_frameworks():
+@pytest.mark.parametrize("hiding", ["framework", "discovery", "discovery-validation"])
+def test_a_split_that_hides_frameworks_resamples_them(hiding):
     def width(split):
         row = board(result("a", np.tile(NOISE[:25], 16), split=split, frameworks=25)).loc["a"]
         return row["high"] - row["low"]
 
-    assert width("framework") / width("system") == pytest.approx(4, rel=0.1)
+    assert width(hiding) / width("system") == pytest.approx(4, rel=0.1)
 
 
 def test_a_model_run_on_an_easy_seed_alone_does_not_win():

@@ -9,6 +9,8 @@ from tests.toy_routes import toy_sheet, write_sheet
 from tests.wandb_files import offline_runs
 from zeodiff.configs import load_config, plain
 from zeodiff.errors import InputError
+from zeodiff.evaluation.row_labels import row_label
+from zeodiff.experiments.method import method_settings
 from zeodiff.experiments.scoring import score_model
 from zeodiff.leaderboard import leaderboard, planned_jobs
 from zeodiff.planning.queries import read_targets
@@ -81,7 +83,45 @@ def test_the_default_plan_has_every_model():
     jobs = planned_jobs(plain(load_config("leaderboard", *one_each)))
     names = {job.config["model"]["name"] for job in jobs}
     assert names >= {"ddpm", "paper", "vae", "gan", "realnvp", "bnn", "gmm", "amd", "forest"}
-    assert {job.config["data"]["split"] for job in jobs} == {"system", "paper", "framework"}
+    assert {job.config["data"]["split"] for job in jobs} == {"system", "paper", "discovery"}
+
+
+def test_runs_of_0_2_0_lack_the_near_scores_and_still_stand_on_a_board(runs, gather, tmp_path):
+    copy = shutil.copytree(runs, tmp_path / "runs")
+    near = ["near_1", "near_10", "too_short"]
+    for run in copy.glob("lookup*"):
+        record = json.loads((run / "run.json").read_text())
+        record["scores"] = {k: v for k, v in record["scores"].items() if k not in near}
+        (run / "run.json").write_text(json.dumps(record))
+        scores = run / "scores_by_system.csv"
+        pd.read_csv(scores).drop(columns=near).to_csv(scores, index=False)
+    table = gather(f"runs_dir={copy}")
+    assert set(table.query("score == 'near_10'")["model"]) == {"prior"}
+    rows = (tmp_path / "out/leaderboard.md").read_text().splitlines()
+    header, _, first, second = ([c.strip() for c in row.split("|")] for row in rows[2:6])
+    assert (first[1], second[1]) == ("lookup", "prior: any training route")
+    column = header.index("near in 10 ↑")
+    assert first[column] == "" and "[" in second[column]
+
+    released = gather(f"runs={Path(__file__).parents[1]}/model_files/0.2.0/finished")
+    assert "energy" in set(released["score"]) and "near_10" not in set(released["score"])
+
+
+@pytest.mark.parametrize(
+    ("overrides", "label"),
+    [
+        ("model=ddpm", "kind prior + diffusion"),
+        ("model=kinds", "kind prior alone"),
+        ("model=kinds_vae", "kind prior + vae"),
+        ("model=diffsyn", "MLP diffusion, unguided"),
+        ("model=diffsyn model.w=1", "MLP diffusion, guided"),
+        ("experiment=paper", "U-Net diffusion, guided"),
+        ("model=vae", ""),
+    ],
+)
+def test_a_row_is_labelled_by_its_settings(overrides, label):
+    settings = method_settings(plain(load_config("train", *overrides.split())))
+    assert row_label(pd.json_normalize(settings).to_dict("records")[0]) == label
 
 
 def test_the_table_goes_to_wandb(gather, tmp_path):

@@ -72,7 +72,8 @@ def test_fit_save_load_and_sample(name, sheet, tmp_path):
             assert shares[0] < strays and shares[1] > 1 - strays, parameter
 
 
-@pytest.mark.parametrize("name", NEURAL)
+# One stage after the kind prior stands for all, since they read the encoder as they do alone.
+@pytest.mark.parametrize("name", sorted(set(NEURAL) - {"kinds_bnn", "kinds_realnvp"}))
 def test_neural_models_run_with_the_graph_encoder(name, sheet, tmp_path, monkeypatch):
     (tmp_path / "iza/cif").mkdir(parents=True)
     for code in CODES:

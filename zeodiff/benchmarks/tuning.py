@@ -33,7 +33,7 @@ def try_settings(name: str, settings: dict[str, Any], data: RouteData) -> dict[s
     if "training" in model_config:
         model_config["training"]["refit"] = False
     else:
-        fitted_on = RouteData(data.train[~data.validating], validation, validation="none")
+        fitted_on = RouteData(data.fitted_routes(validate=True), validation, validation="none")
     start = time.process_time()
     model = fit(model_config, encoder_config, fitted_on, data.seed, {"accelerator": "cpu"})
     seconds = time.process_time() - start

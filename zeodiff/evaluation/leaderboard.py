@@ -8,6 +8,7 @@ from zeodiff.data.routes import SYSTEM
 from zeodiff.data.splits import HIDE_FRAMEWORKS, SPLITS, system_names
 from zeodiff.evaluation.bootstrap import Bootstrap
 from zeodiff.evaluation.results import Result, as_rows, check_comparable
+from zeodiff.evaluation.row_labels import row_label
 
 COSTS = (
     *("training_steps", "training_seconds", "training_cpu_seconds"),
@@ -63,6 +64,7 @@ def _split_table(split: str, models: dict[str, list[Result]], resamples: int) ->
             "draws": models[name][0].draws,
             **pd.DataFrame([r.costs for r in models[name]], columns=COSTS, dtype=float).mean(),
             "device": ", ".join(sorted({result.device for result in models[name]})),
+            "label": row_label(models[name][0].settings),
         }
         table = summaries[name].join(gaps).rename_axis("score").reset_index().assign(**about)
         table.insert(0, "model", name)

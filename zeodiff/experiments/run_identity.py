@@ -41,7 +41,9 @@ def sampling_settings(config: dict[str, Any]) -> dict[str, Any]:
 
 def identify(config: dict[str, Any], data: RouteData) -> RunIdentity:
     model, encoder, whole = config["model"], config["encoder"], deciding_settings(config)
-    parts = generator_class(model["generator"]), codec_class(model["codec"]["name"])
+    parts = [generator_class(model["generator"]), codec_class(model["codec"]["name"])]
+    if isinstance(stage := model.get("stage"), dict) and model["generator"] == "kinds":
+        parts.append(generator_class(stage.get("generator", "")))
     code = digest(model_code([*parts, encoder_class(encoder)]))
     files = [data.source[key]["sha256"] for key in ("data", "test_data") if key in data.source]
     inputs = [code, files, routes_digest(data.train), _checkpoint_checksums(config)]

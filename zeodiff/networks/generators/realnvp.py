@@ -8,7 +8,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor, nn
 from zuko.flows import RealNVP
 
-from zeodiff.networks.encoded import EncodedGenerator, normal, split_gaps
+from zeodiff.networks.encoded import EncodedGenerator, KindCondition, normal, split_gaps
 from zeodiff.networks.examples import Condition, Examples, Layout
 
 
@@ -45,5 +45,8 @@ class Generator(EncodedGenerator):
 
     def draw(self, condition: Condition, n: int, rng: torch.Generator) -> Tensor:
         noise = normal(rng, len(condition), n, len(self.layout.columns))
-        without_gaps = torch.cat([self.contexts(condition, n), torch.zeros_like(noise)], dim=2)
-        return self.flow(without_gaps).transform.inv(noise)
+        gaps = torch.zeros_like(noise)
+        if isinstance(condition, KindCondition):  # what its kind lacks was always a gap in training
+            gaps += ~condition.present[:, None]
+        context = torch.cat([self.contexts(condition, n), gaps], dim=2)
+        return self.flow(context).transform.inv(noise)

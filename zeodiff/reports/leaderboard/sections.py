@@ -49,12 +49,15 @@ def sections(table: pd.DataFrame, clock: str) -> tuple[list[Section], list[Secti
 def _of_split(split: str, rows: pd.DataFrame, clock: str) -> list[Section]:
     seeds = rows["seeds"].map(lambda s: f"seed{'s' * (' ' in s)} {s.replace(' ', ', ')}")
     labels = rows["model"].where(rows["complete"], rows["model"] + " (" + seeds + ")")
+    labels += rows["label"].map(lambda label: label and f": {label}")
     scores = dict(iter(rows.set_index(labels.rename("model")).groupby("score")))
     energy, (seconds, unit) = scores["energy"], CLOCKS[clock]
 
     def intervals(titles: dict[str, str]) -> dict[str, pd.Series]:
         return {
-            title: scores[score].apply(lambda r: _interval(r["mean"], r.low, r.high), axis=1)
+            title: scores[score]
+            .reindex(energy.index)
+            .apply(lambda r: _interval(r["mean"], r.low, r.high), axis=1)
             for score, title in titles.items()
             if score in scores  # runs of 0.2.0 lack some
         }
@@ -75,6 +78,8 @@ def _of_split(split: str, rows: pd.DataFrame, clock: str) -> list[Section]:
         f"{best.draws:,} draws each. Brackets are {LEVEL:.0%} bootstrap intervals, and "
         f"differences are paired. Timed on: {', '.join(sorted(set(energy['device']) - {''}))}."
     )
+    if "near_10" in scores:
+        note += " Near in 10 and too short are of each system's first ten draws."
     if not energy["complete"].all():
         note += " A row that names its seeds lacks the others: compare it by its difference."
     by_parameter = [
