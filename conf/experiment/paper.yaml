@@ -1,5 +1,9 @@
 # @package _global_
-# The settings of Pan et al., appendices A.1 and A.3.
+# The settings of Pan et al., appendices A.1 and A.3. Where the paper is silent or cannot be followed:
+# - Its "1M epochs" is read as a million steps.
+# - The U-Net is a one-dimensional convolutional one that predicts noise, on a linear schedule.
+# - Transforms are fitted on training routes only, and unreported values are masked.
+# - Framework descriptors are computed, and OSDA descriptors come from free conformers.
 defaults:
   - override /model: diffsyn
 

@@ -32,6 +32,7 @@ _COUNTED = {
     }.items()
 }
 
+# The paper calls the larger axis "axis 1", but its released table has the smaller one first.
 OSDA_COLUMNS: dict[str, tuple[str, ...]] = {
     "osda": (
         "asphericity", "short_axis_a", "long_axis_a", "charge", "sasa_a2", "mass_g_mol", "npr1",
