@@ -25,6 +25,7 @@ from .reports.products import plot_phase_map as plot_phase_map
 from .reports.products import write_prediction as write_prediction
 from .screening.energies import relax as relax
 from .screening.ranking import rank as rank
+from .shortlist import plan as plan
 from .train import train as train
 
 __version__: str

@@ -20,7 +20,7 @@ from zeodiff.chemistry.framework import recognise
 from zeodiff.chemistry.structure.files import read_framework
 from zeodiff.cli.main import main
 from zeodiff.errors import InputError
-from zeodiff.planning.candidates import top_candidates
+from zeodiff.planning.shortlist.candidates import top_candidates
 from zeodiff.reports.screening.ranking import write_ranking
 from zeodiff.screening import ranking
 from zeodiff.screening.candidates import COLUMNS, DECIMALS, ranking_table, shortlist

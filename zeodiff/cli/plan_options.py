@@ -92,12 +92,12 @@ class PlanOptions:
 
         return Bench(self.shelf, self.reagent or (), self.batch_g, self.liner_ml)
 
-    def check_outputs(self, inputs: Iterable[Path | None]) -> None:
+    def check_outputs(self, inputs: Iterable[Path | None], *more: Path | None) -> None:
         from zeodiff.reports.plans import check_plan_output
         from zeodiff.storage.datasets import ZEOSYN, local_data_path
 
         read = [*inputs, self.model, self.shelf, self.literature, local_data_path(ZEOSYN)]
-        for path in self.out or ():
+        for path in filter(None, [*(self.out or ()), *more]):
             check_plan_output(path, read)
 
     def literature_file(self) -> Path | None:

@@ -1,6 +1,6 @@
 """What a plan holds."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -96,6 +96,11 @@ class Plan:
     def title(self) -> str:
         osda = f"with {self.osda_label}" if self.osda else "without an OSDA"
         return f"{self.target.title} {osda}"
+
+    def leading_with(self, cautions: list[Caution]) -> "Plan":
+        """The same plan with more cautions, which are to be read before any recipe."""
+        leading = (*self.about_osda, *cautions)
+        return replace(self, cautions=gravest_first([*leading, *self.cautions]), about_osda=leading)
 
     def cautions_for(self, recipe: Recipe) -> list[Caution]:
         """All that goes wherever a recipe does: its own and the plan's, gravest first."""

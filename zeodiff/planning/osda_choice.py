@@ -1,7 +1,8 @@
 """The OSDA's part in a plan: which to take, whether it can fit, and what else it is known for."""
 
 from collections.abc import Collection
-from functools import cache, lru_cache
+from dataclasses import replace
+from functools import lru_cache
 
 from zeodiff.cautions import Caution, note, warning
 from zeodiff.chemistry.composition_classes import possible_classes
@@ -9,23 +10,26 @@ from zeodiff.chemistry.names import osda_label
 from zeodiff.chemistry.target import Target
 from zeodiff.docking.ranking.answer import OsdaRanking, products_text
 from zeodiff.docking.ranking.chooser import OsdaChooser
-from zeodiff.docking.ranking.notes import strong_binders
+from zeodiff.docking.ranking.library import Library
 from zeodiff.docking.ranking.precedent_features import kindred_classes
 from zeodiff.docking.ranking.ranker import load_osda_ranker
 from zeodiff.docking.ranking.verdict import why_it_cannot_fit
 from zeodiff.errors import Misfit
+from zeodiff.planning.gel_chemistry import with_likely_chemistry
 from zeodiff.planning.wishes import Wishes
 
 Pairs = Collection[tuple[str | None, str]]  # of framework code and OSDA key
 _ALTERNATIVES = 3
 # So few papers, when both the OSDA and the framework have many others, are no precedent to rely on.
 _STRAY_PAPERS, _STRAY_SHARE = 2, 0.05
+_HABIT_PAPERS = 10
 _why_not = lru_cache(maxsize=1024)(why_it_cannot_fit)
 
 
-@cache
-def _chooser() -> OsdaChooser:
-    return OsdaChooser(progress=True)
+@lru_cache(maxsize=4)
+def _chooser(library: Library | None, workers: int | None) -> OsdaChooser:
+    """With one worker it is part of a larger job, which shows its own progress."""
+    return OsdaChooser(library, workers=workers, progress=workers != 1)
 
 
 def _classes(target: Target, wishes: Wishes) -> frozenset[str] | None:
@@ -33,9 +37,18 @@ def _classes(target: Target, wishes: Wishes) -> frozenset[str] | None:
     return possible_classes(constraints.present, constraints.absent) or None
 
 
-def osdas_for(target: Target, wishes: Wishes, n: int = 10) -> OsdaRanking:
-    """The ranking of the published OSDAs, for the composition that the wishes allow."""
-    return _chooser().rank(target, n, classes=_classes(target, wishes))
+def osdas_for(
+    target: Target,
+    wishes: Wishes,
+    n: int = 10,
+    house: str = "",
+    library: Library | None = None,
+    workers: int | None = None,
+) -> OsdaRanking:
+    """The ranking of the OSDAs, for the composition that a plan for this target would have."""
+    target, why = with_likely_chemistry(target, wishes, house)
+    ranking = _chooser(library, workers).rank(target, n, classes=_classes(target, wishes))
+    return replace(ranking, notes=(*(caution.text for caution in why), *ranking.notes))
 
 
 def _label(key: str) -> str:
@@ -49,22 +62,33 @@ def _is_published(target: Target, key: str, at_hand: Pairs) -> bool:
 
 def _known_for(target: Target, key: str, at_hand: Pairs) -> list[str]:
     record, code = load_osda_ranker().record, target.framework.code
-    products, name = record.products(key), code or target.title
+    products = record.products(key)
     lead, listed = f"{_label(key)} is known for other frameworks", products_text(products)
+    if code is None:
+        return [
+            f"By papers, {osda_label(key) or 'this OSDA'} has made {listed}, and may again."
+        ] * bool(products)
     if not _is_published(target, key, at_hand):
         own = ", ".join(sorted(str(made) for made, osda in at_hand if osda == key))
         evidence = f"By papers: {listed}." if products else f"In your routes: {own}."
-        return [f"{lead}, and not for {name}. {evidence}"] if products or own else []
+        return [f"{lead}, and not for {code}. {evidence}"] if products or own else []
     if code not in products:
         return []
     here, its_own = products[code], sum(products.values())
     targets_own = record.papers()[record.frameworks.index(code)].sum()
     if here <= _STRAY_PAPERS and here < _STRAY_SHARE * min(its_own, targets_own):
-        return [f"{lead}: only {here} of its {its_own} papers gave {name}. By papers: {listed}."]
+        return [f"{lead}: only {here} of its {its_own} papers gave {code}. By papers: {listed}."]
     return []
 
 
-def refuse_misfit(target: Target, key: str, wishes: Wishes, at_hand: Pairs = ()) -> None:
+def refuse_misfit(
+    target: Target,
+    key: str,
+    wishes: Wishes,
+    at_hand: Pairs = (),
+    house: str = "",
+    workers: int | None = None,
+) -> None:
     """Raise `Misfit` for a molecule that cannot fit, unless the pair has been made all the same.
 
     `at_hand` are pairs from the user's own routes and model, which count as published.
@@ -72,7 +96,7 @@ def refuse_misfit(target: Target, key: str, wishes: Wishes, at_hand: Pairs = ())
     if not key or _is_published(target, key, at_hand):
         return
     if reason := _why_not(target.framework, key):
-        better = osdas_for(target, wishes, _ALTERNATIVES).osdas
+        better = osdas_for(target, wishes, 1, house, workers=workers).first_choices[:_ALTERNATIVES]
         instead = f"Better to try: {'; '.join(found.to_type for found in better)}."
         sentences = [
             *_known_for(target, key, at_hand),
@@ -86,7 +110,10 @@ def osda_cautions(target: Target, key: str, wishes: Wishes, at_hand: Pairs = ())
     """What to read before any recipe for this pair."""
     if not key:
         return []
-    cautions = list(map(warning, _known_for(target, key, at_hand)))
+    # Every published OSDA has made something other than a new framework, so only a habit counts.
+    papers = sum(load_osda_ranker().record.products(key).values())
+    say = warning if target.framework.code or papers >= _HABIT_PAPERS else note
+    cautions = list(map(say, _known_for(target, key, at_hand)))
     if reason := _why_not(target.framework, key):
         if _is_published(target, key, at_hand):
             lead = (
@@ -106,20 +133,3 @@ def _other_compositions(target: Target, key: str, classes: frozenset[str] | None
         return []
     text = f"{_label(key)} has made {code} only as {' or '.join(made[:3])}"
     return [warning(f"{text}, and may not make it in this composition.")]
-
-
-def best_osda(target: Target, wishes: Wishes) -> tuple[str, Caution]:
-    """The first strong binder of the ranking's first ten, or "none", with a word on the choice."""
-    ranking = osdas_for(target, wishes)
-    if not ranking.osdas:
-        return "none", warning(f"No published OSDA fits {target.title}, so these gels have none.")
-    best = strong_binders(list(ranking.osdas))[0]
-    others = [found for found in ranking.osdas if found is not best][:_ALTERNATIVES]
-    place = ranking.osdas.index(best) + 1
-    text = (
-        f"The OSDA is number {place} of the {ranking.fitting:,} published ones that fit, and binds "
-        f"with {best.binding_kj_mol_si:.1f} kJ/mol Si."
-    )
-    if others:
-        text += f" Others to try: {'; '.join(found.to_type for found in others)}."
-    return best.to_type, note(text)

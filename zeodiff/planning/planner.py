@@ -6,7 +6,7 @@ from functools import cached_property
 
 from tqdm import tqdm
 
-from zeodiff.cautions import gravest_first
+from zeodiff.cautions import gravest_first, warning
 from zeodiff.chemistry.names import resolve_osda
 from zeodiff.chemistry.target import Target
 from zeodiff.errors import InputError, blaming, naming
@@ -20,6 +20,7 @@ from zeodiff.models.constrained_draws import draw_constrained
 from zeodiff.models.constraints import Constraints
 from zeodiff.models.gel_generator import GelGenerator, provenance_of
 from zeodiff.planning.contents import Plan
+from zeodiff.planning.gel_chemistry import with_likely_chemistry
 from zeodiff.planning.osda_choice import osda_cautions, refuse_misfit
 from zeodiff.planning.recipes import recipes_of
 from zeodiff.planning.selection import Brief, Selection, select
@@ -31,6 +32,10 @@ from zeodiff.progress import report
 DRAWS = 1000
 MAX_RECIPES = 100
 MAX_RECIPES_IN_ALL = 20_000
+_OTHER_CHEMISTRY = (
+    "With these requirements, the model has no recipe in the chemistry that the ranker expects of "
+    "this framework, so the gels are of another."
+)
 
 
 @dataclass(frozen=True)
@@ -90,15 +95,30 @@ class Planner:
         return set(map(tuple, [*provenance_of(self.model).get("systems", ()), *routes]))
 
     @blaming("osda")
-    def check_fit(self, target: Target, osda: str) -> None:
+    def check_fit(
+        self, target: Target, osda: str, house: str = "", workers: int | None = None
+    ) -> None:
         if not self.insist:
             report("Checking that the OSDA fits")
-            refuse_misfit(target, resolve_osda(osda), self.wishes, self._pairs_at_hand)
+            key = resolve_osda(osda)
+            refuse_misfit(target, key, self.wishes, self._pairs_at_hand, house, workers)
 
-    def plan(self, target: Target, osda: str) -> Plan:
-        brief = self.brief(target, osda)
-        self.check_fit(target, osda)
-        return self.assemble(brief, self.select(brief))
+    def plan(self, target: Target, osda: str, house: str = "") -> Plan:
+        """A ranking's `house` for the target says which elements to make it of."""
+        likely, why = with_likely_chemistry(target, self.wishes, house)
+        brief = self.brief(likely, osda)
+        self.check_fit(target, osda, house)
+        try:
+            selection = self.select(brief)
+        except InputError as error:
+            if likely is target:
+                raise
+            if house:
+                raise InputError(f"{error} {why[0].text}") from error
+            # A lab's own generator may know one chemistry only.
+            brief, why = self.brief(target, osda), [warning(_OTHER_CHEMISTRY)]
+            selection = self.select(brief)
+        return self.assemble(brief, selection).leading_with(why)
 
     def plan_all(self, queries: Sequence[tuple[Target, str]]) -> list[Plan]:
         if len(queries) * self.n > MAX_RECIPES_IN_ALL:

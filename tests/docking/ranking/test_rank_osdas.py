@@ -1,6 +1,6 @@
 import re
-from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -9,8 +9,8 @@ from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.names import resolve_osda
 from zeodiff.cli.main import main
 from zeodiff.docking.energies import library_keys
+from zeodiff.docking.ranking.first_choices import first_choices
 from zeodiff.docking.ranking.library import published_library, read_library
-from zeodiff.docking.ranking.notes import weak_leader_note
 from zeodiff.docking.ranking.ranker import load_osda_ranker
 from zeodiff.reports.osdas.wording import to_get
 
@@ -62,11 +62,13 @@ def test_a_loose_molecule_has_rivals_and_a_snug_one_has_none():
     assert not rank_osdas("SOD", library=["TMA"]).osdas[0].rivals
 
 
-def test_a_leader_that_binds_weakly_is_said_to():
-    first, second = rank_osdas("CHA", 2).osdas
-    weak = replace(first, papers=0, binding_kj_mol_si=second.binding_kj_mol_si / 2)
-    assert weak_leader_note([weak, second])[0].endswith(f"binds best: {second.to_type}.")
-    assert not weak_leader_note([replace(weak, papers=3), second])
+def test_a_first_choice_is_a_strong_base_with_few_other_products_unless_it_is_published():
+    keys = ["CCO", "CCN", "CCCN", "CCCCN"]  # a solvent, a weak binder, a popular one, a rare one
+    scores, per_si = np.array([9, 8, 3, 2.0]), np.array([-20, -2, -10, -9.0])
+    papers, is_published = np.array([1, 1, 100, 1]), np.zeros(4, bool)
+    assert list(first_choices(keys, scores, per_si, papers, is_published)) == [3, 2, 1, 0]
+    assert list(first_choices(keys, scores, per_si, papers, ~is_published)) == [0, 1, 2, 3]
+    assert rank_osdas("SSZ-13").first_choices[0].to_type == "TMAda"
 
 
 def test_the_notes_do_not_depend_on_how_many_are_listed():

@@ -3,7 +3,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from zeodiff.cli.plan_options import DOWNLOAD_HINT, PlanOptions, report_misfit, with_plan_options
+from zeodiff.cli import batch_options as batch
+from zeodiff.cli.plan_options import DOWNLOAD_HINT, INSIST_HINT, PlanOptions, with_plan_options
 
 
 @with_plan_options
@@ -20,28 +21,61 @@ def command(
     ] = False,
     osda: Annotated[
         str | None,
-        Option(help="One OSDA for all.  [default: from each one's ranking]"),
+        Option(help="One OSDA for all.  [default: each one's own first choice]"),
+    ] = None,
+    library: Annotated[
+        Path | None, Option(metavar="FILE", help="Your own OSDAs to choose from.")
     ] = None,
     n: Annotated[int, Option("-n", help="Recipes for each candidate.")] = 4,
+    summary: Annotated[
+        Path | None, Option(metavar="FILE", help="A table with a row for each candidate.")
+    ] = None,
+    workers: batch.WorkersOption = None,
+    scheduler: batch.SchedulerOption = None,
+    quiet: batch.QuietOption = False,
 ) -> None:
-    """Turn the top of a ranking into a page of plans, one for each candidate.
+    """Take the top of a ranking to an OSDA and a plan for each candidate.
 
-    Without --out, the page is plans.html.
+    Without --out, the page is plans.html. After an interruption, the same command goes on where
+    it stopped.
     """
+    import sys
+
     from rich.console import Console
 
-    from zeodiff.planning.candidates import plan_candidates, top_candidates
-    from zeodiff.reports.plans import write_plans
-    from zeodiff.reports.plans.terminal import print_leading_recipe
+    from zeodiff.reports.shortlist.terminal import print_shortlist
+    from zeodiff.shortlist import plan
 
     options.out = options.out or [Path("plans.html")]
-    candidates = top_candidates(ranking, top, include_known, shortlist)
-    planner = options.planner(n, [ranking, *(candidate.source for candidate in candidates)])
-    plans = plan_candidates(planner, candidates, osda, report_misfit)
-    for plan in plans:
-        print_leading_recipe(plan, Console(highlight=False))
-    if planner.literature is None:
-        print(DOWNLOAD_HINT)
-    for path in options.out:
-        write_plans(plans, path)
-        print(f"Wrote {len(plans)} plan{'s' * (len(plans) != 1)} to {path}")
+    options.check_outputs([ranking], summary)
+    planned = plan(
+        ranking,
+        top,
+        shortlist=shortlist,
+        include_known=include_known,
+        osda=osda,
+        library=library,
+        wishes=options.wishes,
+        bench=options.bench,
+        n=n,
+        model=options.model,
+        seed=options.seed,
+        literature=options.literature_file(),
+        insist=options.insist,
+        out=options.out,
+        summary=summary,
+        workers=workers,
+        scheduler=scheduler,
+        progress=not quiet,
+    )
+    if not quiet:
+        print_shortlist(planned, Console(highlight=False))
+        if planned.plans[0].published is None:
+            print(DOWNLOAD_HINT)
+        for path in options.out:
+            print(f"Wrote {len(planned.plans)} plan{'s' * (len(planned.plans) != 1)} to {path}")
+        if summary:
+            print(f"Wrote their summary to {summary}")
+    has_misfit = any(found.is_misfit for found in planned.candidates)
+    for line in planned.failures + [INSIST_HINT] * has_misfit:
+        print(line, file=sys.stderr)

@@ -95,6 +95,9 @@ class OsdaRanking:
         What to know first, such as that the framework needs no OSDA.
     considered, fitting
         How many molecules the library has, and how many of them fit.
+    first_choices
+        The few to run first: those that have made the target, and then strong binders that have
+        few other products. They need not be among `osdas`.
     """
 
     target: Target
@@ -104,6 +107,7 @@ class OsdaRanking:
     considered: int
     fitting: int
     seed: int = 0
+    first_choices: tuple[RankedOsda, ...] = ()
 
     def table(self) -> pd.DataFrame:
         """A row for each molecule, misfits last, as the output table has them."""

@@ -15,7 +15,7 @@ from zeodiff.docking.ranking.answer import OsdaRanking, RankedOsda, papers_text
 from zeodiff.docking.ranking.availability import availability, catalogue, convenience
 from zeodiff.docking.ranking.library import Entry, LibraryLike, published_library, read_library
 from zeodiff.docking.ranking.new_cations import MAX_NEW_CATIONS, new_cations
-from zeodiff.docking.ranking.notes import LEADERS, osda_free_note, precedent_note, weak_leader_note
+from zeodiff.docking.ranking.notes import first_choices_note, osda_free_note, precedent_note
 from zeodiff.docking.ranking.ranker import OsdaRanker, load_osda_ranker
 from zeodiff.docking.ranking.record import Classes
 from zeodiff.docking.ranking.screen import Screen, Screened
@@ -84,17 +84,17 @@ class OsdaChooser:
         notes = osda_free_note(self.record, target, classes)
         notes += precedent_note(self.record, target, classes, accuracy)
         notes += self._published_misfits(target, classes, unfit)
-        if not len(fitting):
+        osdas, choices = described(fitting[:n]), described(screened.first_choices())
+        if osdas:
+            notes += first_choices_note(osdas[0], choices)
+        else:
             notes.append(f"No molecule of the library fits {target.title}.")
-        osdas = described(fitting[: max(n, LEADERS)])
-        notes += weak_leader_note(osdas)
-        osdas = osdas[:n]
         if new:
             osdas += (cations := self._new_cations(target, classes, screened, new))
             if len(cations) < new:
                 notes.append(f"Of the new cations that were docked, {len(cations)} fit.")
-        counts = len(self.entries), len(fitting)
-        return OsdaRanking(target, (*osdas,), (*described(listed),), (*notes,), *counts, self.seed)
+        lists = (*osdas,), (*described(listed),), (*notes,)
+        return OsdaRanking(target, *lists, len(self.entries), len(fitting), self.seed, (*choices,))
 
     def rank_all(self, targets: Sequence[Target], n: int = 10, new: int = 0) -> list[OsdaRanking]:
         if len(targets) == 1:

@@ -19,7 +19,7 @@ from zeodiff.tables.cells import is_nothing
 from zeodiff.tables.files import source_name
 
 MAX_MOLECULES = 10_000
-LibraryLike: TypeAlias = "str | Path | pd.DataFrame | Iterable[str]"
+LibraryLike: TypeAlias = "str | Path | pd.DataFrame | Iterable[str] | Library"
 
 _IDENTIFIERS = ("smiles", "osda", "organic", "name")  # a row's first filled one is its molecule
 _ALIASES = {
@@ -52,6 +52,13 @@ class Entry:
     availability: Availability | None = None  # None where it has to be worked out
 
 
+@dataclass(frozen=True)
+class Library:
+    """A lab's molecules once they have been read, which can be sent to another machine."""
+
+    entries: tuple[Entry, ...]
+
+
 def published_library(record: Record) -> list[Entry]:
     """The published OSDAs, less the silanes, hydrocarbons and slips that the tables also hold."""
 
@@ -66,6 +73,8 @@ def published_library(record: Record) -> list[Entry]:
 
 def read_library(library: LibraryLike) -> list[Entry]:
     """From a table's file, a data frame with the same columns, or names and SMILES."""
+    if isinstance(library, Library):
+        return list(library.entries)
     if not isinstance(library, str | os.PathLike | pd.DataFrame):
         library = pd.DataFrame({"osda": list(library)})
     table, source = read_table(library, (), _KNOWN, _ALIASES), source_name(library)
@@ -84,7 +93,7 @@ def read_library(library: LibraryLike) -> list[Entry]:
     for row, cell in cells.to_dict("index").items():
         spelling, *others = [cell[name] for name in identifiers if cell[name]] or [""]
         try:
-            key = resolve_osda(_without_strength(spelling))
+            key = resolve_osda(without_strength(spelling))
         except InputError as error:
             faults.append(f"{source}, row {row}: {error}")
             if len(faults) == _LISTED_FAULTS:
@@ -101,7 +110,7 @@ def read_library(library: LibraryLike) -> list[Entry]:
     return list(dict.fromkeys(entries))
 
 
-def _without_strength(label: str) -> str:
+def without_strength(label: str) -> str:
     return _STRENGTH.sub("", label) if len(label) <= _LONGEST_LABEL else label
 
 

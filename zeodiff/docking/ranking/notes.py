@@ -4,12 +4,10 @@ from zeodiff.chemistry.target import Target
 from zeodiff.docking.ranking.answer import RankedOsda, papers_text
 from zeodiff.docking.ranking.record import Classes, Record
 
-LEADERS = 10  # the head of a ranking, among which the strong binders are sought
 _FEWEST_PAPERS = 2  # one may be a slip in the tables
 # Below this share of a framework's papers, doing without is a speciality. It is low because
 # tables of pairs list only the papers that have an OSDA.
 _USUAL_SHARE = 0.05
-_STRONG_SHARE = 0.75  # of the best binding per Si in a list
 
 
 def _papers(record: Record, code: str | None, classes: Classes) -> tuple[int, int, int]:
@@ -69,19 +67,11 @@ def precedent_note(
     return [note]
 
 
-def strong_binders(listed: list[RankedOsda]) -> list[RankedOsda]:
-    """In their order, those that have made the target or that bind about as well as the best."""
-    best = min((found.binding_kj_mol_si for found in listed), default=0)
-    return [f for f in listed if f.papers or f.binding_kj_mol_si <= _STRONG_SHARE * best]
-
-
-def weak_leader_note(listed: list[RankedOsda]) -> list[str]:
+def first_choices_note(leader: RankedOsda, choices: list[RankedOsda]) -> list[str]:
     """A versatile molecule can lead a prediction on its record alone."""
-    strong = strong_binders(listed[:LEADERS])
-    if not strong or strong[0] is listed[0]:
+    if leader.papers or leader.smiles == choices[0].smiles:
         return []
-    best = "this binds best" if len(strong) == 1 else "these bind best"
     return [
-        f"{listed[0].to_type} leads on its record, but binds weakly here and may give its usual "
-        f"products. Of the first ten, {best}: {'; '.join(f.to_type for f in strong[:3])}."
+        f"{leader.to_type} leads on its record, and may give its usual products. By strong "
+        f"binding and few other products, try first: {'; '.join(f.to_type for f in choices)}."
     ]

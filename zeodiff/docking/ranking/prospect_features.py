@@ -54,7 +54,7 @@ def _from_literature(
     return features
 
 
-def _against_best(energies: np.ndarray, others: np.ndarray) -> np.ndarray:
+def against_best(energies: np.ndarray, others: np.ndarray) -> np.ndarray:
     """1 for an energy as good as the best few along the last axis of `others`, 0 for a misfit."""
     best = np.sort(others, axis=-1)[..., :_BEST_FEW].mean(axis=-1)
     return np.minimum(energies / np.minimum(best, _WEAKEST_KJ_MOL), _HIGHEST_RATIO)
@@ -68,13 +68,13 @@ def _from_docking(known: Known, host: Host, candidates: Candidates, fit: Fit) ->
     heavy_atoms = np.expm1(
         candidates.views["graph"][:, OSDA_COLUMNS["osda_graph"].index("heavy_atoms")]
     )
-    preference = _against_best(fit.per_osda, rivals_osda)
-    among_guests = _against_best(fit.per_si, host.views["probes"][0])
+    preference = against_best(fit.per_osda, rivals_osda)
+    among_guests = against_best(fit.per_si, host.views["probes"][0])
     return {
         "fits": (fit.per_osda < 0).astype(float),
         "binding_per_si": fit.per_si,
         "binding_per_heavy_atom": fit.per_osda / heavy_atoms,
-        "preference_per_si": _against_best(fit.per_si, rivals_si),
+        "preference_per_si": against_best(fit.per_si, rivals_si),
         "preference_per_osda": preference,
         "among_guests": among_guests,
         # The cubes let the last few per cent count for more than the first.

@@ -10,6 +10,7 @@ import numpy as np
 from zeodiff.chemistry.composition_classes import CLASSES, PHOSPHATES
 from zeodiff.chemistry.framework import Framework
 from zeodiff.docking.energies import Energies, binding_energies, library_keys
+from zeodiff.docking.ranking.first_choices import first_choices
 from zeodiff.docking.ranking.known import Candidates
 from zeodiff.docking.ranking.ranker import OsdaRanker
 from zeodiff.docking.ranking.record import Classes
@@ -117,6 +118,15 @@ class Screened:
             "t_atoms": int(energies.t_atoms[cell]),
             "rivals": tuple(codes[row] for row in best_first[:_RIVALS]),
         }
+
+    def first_choices(self) -> np.ndarray:
+        """The places of the few molecules to run first."""
+        screen, (places,) = self.screen, np.nonzero(self.fits)
+        record, keys = screen.ranker.record, [screen.keys[place] for place in places]
+        made = [bool(record.reports(key, self.framework.code, self.classes)) for key in keys]
+        papers = screen.candidates.of_itself(record.papers().sum(axis=0))[places]
+        per_si = self.energies.kj_mol_si[0, self.columns][places]
+        return places[first_choices(keys, self.scores[places], per_si, papers, np.array(made))]
 
     def scores_by_analogy(self, keys: Sequence[str]) -> np.ndarray:
         """A guess that needs no docking: the mean place of the most similar screened molecules."""

@@ -1,6 +1,6 @@
 """How well OSDAs are ranked for frameworks that were hidden, with their papers, from the fit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -21,25 +21,41 @@ def fitted_scorer(training: Corpus, penalty: float = PENALTY) -> Scorer:
     return lambda host, fit: ranker.scores(host, None, candidates, fit)
 
 
-def cross_validate(corpus: Corpus, fit: Callable[[Corpus], Scorer] = fitted_scorer) -> pd.DataFrame:
-    """A row for each framework. Its library is the training side's molecules.
+def hidden_frameworks(
+    corpus: Corpus, fit: Callable[[Corpus], Scorer] = fitted_scorer
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each framework, with a row for each molecule of the side that was fitted without it.
 
-    `specific_auc` leaves out the versatile molecules, which are a good guess for anything.
+    `papers` and `frameworks` are the molecule's on that side, and `tie` breaks ties at random.
     """
-    pairs, rows = corpus.pairs[corpus.pairs["osda"] != ""], {}
+    pairs = corpus.pairs[corpus.pairs["osda"] != ""]
     folds = pairs["framework"].map(fold_of)
     for fold in range(FOLDS):
         hidden = pairs[folds == fold]
         training = corpus.only(pairs[~pairs["paper"].isin(hidden["paper"])])
         record, score = training.known.record, fit(training)
-        columns, narrow = corpus.places(record)[1], (record.papers() > 0).sum(0) < VERSATILE_FROM
-        ties = np.random.default_rng(fold).random(len(columns))
+        columns, papers = corpus.places(record)[1], record.papers()
+        molecules = pd.DataFrame(
+            {"papers": papers.sum(0), "frameworks": (papers > 0).sum(0)}, record.osdas
+        ).assign(tie=np.random.default_rng(fold).random(len(columns)))
         for code, used in hidden[hidden["osda"].isin(record.osdas)].groupby("framework")["osda"]:
-            scores = score(corpus.known.host(code), corpus.fit_in(code)[columns])
-            published = pd.Index(record.osdas).isin(used)
-            rows[code] = {
-                "auc": auc_of_hits(published, scores),
-                "hit_in_10": float(published[np.lexsort([ties, -scores])[:10]].any()),
-                "specific_auc": auc_of_hits(published[narrow], scores[narrow]),
-            }
+            found = corpus.fit_in(code)[columns]
+            scores, published = score(corpus.known.host(code), found), molecules.index.isin(used)
+            yield code, molecules.assign(score=scores, published=published, kj_mol_si=found.per_si)
+
+
+def cross_validate(corpus: Corpus, fit: Callable[[Corpus], Scorer] = fitted_scorer) -> pd.DataFrame:
+    """A row for each framework. Its library is the training side's molecules.
+
+    `specific_auc` leaves out the versatile molecules, which are a good guess for anything.
+    """
+    rows = {}
+    for code, molecules in hidden_frameworks(corpus, fit):
+        scores, published = molecules["score"].to_numpy(), molecules["published"].to_numpy()
+        narrow = molecules["frameworks"].to_numpy() < VERSATILE_FROM
+        rows[code] = {
+            "auc": auc_of_hits(published, scores),
+            "hit_in_10": float(published[np.lexsort([molecules["tie"], -scores])[:10]].any()),
+            "specific_auc": auc_of_hits(published[narrow], scores[narrow]),
+        }
     return pd.DataFrame.from_dict(rows, orient="index")

@@ -144,6 +144,6 @@ def _strict(value: Any) -> Any:
     return value
 
 
-def plans_json(plans: Sequence[Plan]) -> str:
-    content = {"zeodiff": __version__, "plans": list(map(_plan_record, plans))}
+def plans_json(plans: Sequence[Plan], **more: Any) -> str:
+    content = {"zeodiff": __version__, **more, "plans": list(map(_plan_record, plans))}
     return json.dumps(_strict(content), indent=1, ensure_ascii=False, allow_nan=False)

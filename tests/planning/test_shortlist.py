@@ -1,0 +1,144 @@
+"""From a ranking to plans: from any kind of ranking, on any workers, and after a kill."""
+
+import json
+
+import ase.io
+import pandas as pd
+import pytest
+from distributed import LocalCluster
+
+from tests.structures import framework_atoms
+from zeodiff import Bench, InputError, Wishes, load_model, plan, rank, read_syntheses, suggest
+from zeodiff.planning.shortlist.job import CandidatePlanner
+from zeodiff.reports.screening.ranking import viewer_path, write_ranking
+from zeodiff.reports.shortlist import shortlist_html
+from zeodiff.storage.plain_data import from_plain
+
+SMALL = {"include_known": True, "n": 1, "workers": 1}
+
+
+@pytest.fixture
+def ranking(tmp_path):
+    """Three candidates, of which the second has lost its file."""
+    for name, code in {"cage": "SOD", "chab": "CHA"}.items():
+        framework_atoms(code, primitive=True).write(tmp_path / f"{name}.extxyz")
+    (tmp_path / "ranking.csv").write_text(
+        "id,score,house,source\n"
+        "cage,3,IZA2,cage.extxyz\n<b>lost,2,IZA1,lost.cif\nchab,1,IZA3,chab.extxyz\n"
+    )
+    return tmp_path / "ranking.csv"
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The ids that were planned. A run is killed as it comes to one that is listed as fatal."""
+    ids, fatal, original = [], set(), CandidatePlanner.__call__
+
+    def call(self, candidate):
+        if candidate.id in fatal:
+            raise KeyboardInterrupt
+        ids.append(candidate.id)
+        return original(self, candidate)
+
+    monkeypatch.setattr(CandidatePlanner, "__call__", call)
+    return ids, fatal
+
+
+def test_a_failure_stops_nothing_and_every_file_has_the_summary(ranking, tmp_path):
+    files = [tmp_path / f"p.{suffix}" for suffix in ("html", "xlsx", "json", "csv")]
+    planned = plan(ranking, out=files, summary=tmp_path / "s.csv", **SMALL)
+    table = pd.read_csv(tmp_path / "s.csv")
+    assert list(table["status"].str[:6]) == ["ok", "failed", "ok"]
+    assert "lost.cif does not exist" in planned.failures[0]
+    assert "silicate" in table["chemistry"][0] and "PO" in table["chemistry"][2]
+    assert (table["binding_kj_mol_si"].dropna() < -10).all()
+    page = files[0].read_text(encoding="utf-8")
+    assert page.index("&lt;b&gt;lost") < page.index('href="#plan-2"') < page.index('id="plan-1"')
+    assert list(pd.read_excel(files[1], "candidates", engine="calamine")["id"]) == list(table["id"])
+    assert [row["score"] for row in json.loads(files[2].read_bytes())["candidates"]] == [3, 2, 1]
+    assert list(pd.read_csv(files[3])["framework"]) == ["cage", "chab"]
+    with pytest.raises(InputError, match="2  no product yet"):  # the recipes, not the summary
+        read_syntheses(files[1])
+    assert not list(tmp_path.glob("*.resume"))
+
+
+def test_a_killed_run_goes_on_and_gives_the_page_of_a_whole_one(ranking, started, tmp_path):
+    (ids, fatal), page = started, tmp_path / "p.html"
+    whole = shortlist_html(plan(ranking, **SMALL))
+    fatal.add("chab")
+    with pytest.raises(KeyboardInterrupt):
+        plan(ranking, out=page, **SMALL)
+    ids.clear(), fatal.clear()
+    plan(ranking, out=page, **SMALL)
+    assert ids == ["chab"]
+    assert page.read_text(encoding="utf-8") == whole
+
+
+def test_whatever_has_changed_is_planned_again(ranking, started, tmp_path):
+    ids, fatal = started
+    fatal.add("<b>lost")
+    options = SMALL | {"out": tmp_path / "p.html"}
+
+    def is_redone(**changes):
+        ids.clear(), options.update(changes)
+        with pytest.raises(KeyboardInterrupt):
+            plan(ranking, **options)
+        return ids == ["cage"]
+
+    assert is_redone() and not is_redone(model=load_model(), bench=Bench())
+    assert is_redone(wishes=Wishes(without=["F"]))
+    assert is_redone(bench=Bench(batch_g=5))
+    assert is_redone(library=["TMABr"])
+    next(options["model"].generator.parameters()).data += 1e-4
+    assert is_redone()
+    framework_atoms("LTA").write(tmp_path / "cage.extxyz")
+    assert is_redone() and not is_redone()
+
+
+def test_workers_and_a_cluster_give_the_same_plans(ranking):
+    alone = shortlist_html(plan(ranking, **SMALL))
+    assert shortlist_html(plan(ranking, **SMALL | {"workers": 2})) == alone
+    local = {"host": "127.0.0.1", "dashboard_address": None, "processes": False, "protocol": "tcp"}
+    with LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
+        assert shortlist_html(plan(ranking, scheduler=cluster.scheduler_address, **SMALL)) == alone
+
+
+def test_a_ranking_of_codes_and_atoms_is_planned_as_an_object_and_as_a_file(tmp_path):
+    dense, file = framework_atoms("quartz"), tmp_path / "r.csv"
+    dense.info["id"] = "dense"
+    options, ranked = SMALL | {"osda": "none"}, rank(["LTA", dense], workers=1)
+    write_ranking(["LTA", dense], file, workers=1)
+    from_object, from_file = (plan(given, **options).table() for given in (ranked, file))
+    assert set(from_object["id"]) == {"LTA", "dense"} and set(from_object["status"]) == {"ok"}
+    pd.testing.assert_frame_equal(from_object, from_file)
+    viewer_path(file).unlink()
+    assert "dense: it was not ranked from a file" in plan(file, **options).failures[0]
+
+
+def test_a_labs_own_salt_is_the_one_that_is_weighed(ranking):
+    (found,) = plan(ranking, 1, library=["TBAOH", "TMABr 98%"], **SMALL).plans
+    assert "TMABr" in found.recipes[0].formula
+
+
+def test_nothing_is_written_over_an_input_or_for_a_run_with_no_plan(ranking, tmp_path):
+    for output in "out", "summary":
+        with pytest.raises(InputError, match="also an input"):
+            plan(ranking, **{output: ranking}, **SMALL)
+    with pytest.raises(InputError, match=r"(?s)nothing could be planned.*does not fit"):
+        plan(ranking, 1, osda="TBA", out=tmp_path / "p.html", **SMALL)
+    assert not list(tmp_path.glob("p.*"))
+
+
+@pytest.mark.parametrize("place", [["os", "system"], ["zeodiff.storage.cache", "Cache"]])
+def test_a_resume_file_can_name_nothing_but_the_packages_data(place):
+    with pytest.raises(InputError, match="no kind of data"):
+        from_plain({"dataclass": [*place, {"dict": []}]})
+
+
+def test_plan_rank_and_suggest_agree_on_a_hypothetical_framework(real_data, tmp_path):
+    every = ase.io.read(real_data / "hypothetical/pcod.extxyz", ":")
+    next(a for a in every if a.info["id"] == "H0293").write(file := tmp_path / "new.extxyz")
+    ranked = rank(file, workers=1)
+    planned = plan(ranked, library=["methylamine", "TPAOH"], n=2, workers=1)
+    assert planned.table()["osda"].item() == "methylamine"
+    pd.testing.assert_frame_equal(planned.plans[0].gels, suggest(file, "methylamine", n=2).gels)

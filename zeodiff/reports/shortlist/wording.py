@@ -1,0 +1,36 @@
+"""Phrases that the summary's page and terminal share."""
+
+import math
+
+from zeodiff.cautions import Caution, Severity
+from zeodiff.planning.shortlist.candidates import Candidate
+from zeodiff.planning.shortlist.result import Planned
+
+LEGEND = (
+    "A score above 0 looks like a known zeolite. The hull distance is the energy above the known "
+    "frameworks at that place on the map. The cavity is the largest sphere that fits, and the "
+    "opening the largest that can travel. Binding is in neutral silica, and lower is stronger. "
+    "Rivals are common frameworks that bind the OSDA better, so look for them in the product."
+)
+
+
+def hull_text(candidate: Candidate) -> str:
+    hull = candidate.hull_distance_kj_mol_si
+    return "" if math.isnan(hull) else f"{hull:.1f}"
+
+
+def channels_text(found: Planned) -> str:
+    dimensions = int(found.pores["channel_dimensionality"])
+    return f"{dimensions}D" if dimensions else "closed cages"
+
+
+def spheres_text(found: Planned) -> str:
+    return "cavity {largest_included_sphere:.1f} Å, opening {largest_free_sphere:.1f} Å".format(
+        **found.pores
+    )
+
+
+def grave_cautions(found: Planned) -> list[Caution]:
+    """The first recipe's, less its notes."""
+    cautions = found.plan.cautions_for(found.plan.recipes[0]) if found.plan else []
+    return [caution for caution in cautions if caution.severity is not Severity.NOTE]

@@ -1,0 +1,145 @@
+"""From a ranking to OSDAs and plans, in one call that can be resumed."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from zeodiff.chemistry.names import resolve_osda
+from zeodiff.docking.ranking.library import Library, LibraryLike, read_library
+from zeodiff.errors import InputError, Misfit, blaming
+from zeodiff.literature.published import load_literature
+from zeodiff.models.gel_generator import GeneratorLike, as_generator
+from zeodiff.parallel.journal import journal_for
+from zeodiff.planning.planner import Planner
+from zeodiff.planning.shortlist.batch import plan_candidates, settings_of
+from zeodiff.planning.shortlist.candidates import Kept, top_candidates
+from zeodiff.planning.shortlist.job import CandidatePlanner
+from zeodiff.planning.shortlist.result import Shortlist
+from zeodiff.planning.weigh_out import Bench
+from zeodiff.planning.wishes import Wishes
+from zeodiff.reports.plans import check_plan_output
+from zeodiff.reports.screening.ranking import viewer_path
+from zeodiff.reports.screening.viewer_structures import viewer_structures
+from zeodiff.reports.shortlist import write_shortlist
+from zeodiff.screening.ranking import Ranking
+from zeodiff.tables import check_table_output, write_table
+
+_FAILURES_NAMED = 3
+
+
+def plan(
+    ranking: Ranking | pd.DataFrame | str | Path,
+    top: int = 5,
+    *,
+    shortlist: bool = False,
+    include_known: bool = False,
+    osda: str | None = None,
+    library: "LibraryLike | None" = None,
+    wishes: Wishes | None = None,
+    bench: Bench | None = None,
+    n: int = 4,
+    model: GeneratorLike = None,
+    seed: int = 0,
+    literature: str | Path | None = None,
+    insist: bool = False,
+    out: str | Path | Sequence[str | Path] = (),
+    summary: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> Shortlist:
+    """Choose a chemistry, an OSDA and recipes for each of the best candidates of a ranking.
+
+    Parameters
+    ----------
+    ranking
+        What `rank` returned, its table or some rows of it, or the file of `zeodiff rank`.
+    top
+        How many candidates, best score first, up to 200.
+    shortlist
+        Take those nearest the hull in each range of volume instead.
+    include_known
+        Also plan frameworks that have an IZA code.
+    osda, library
+        One OSDA for all, or the molecules that each candidate chooses from, as in `rank_osdas`.
+        The default is to choose from the published OSDAs.
+    wishes, bench, n, model, seed, literature, insist
+        As in `suggest`, for each candidate.
+    out
+        One or more files for the plans: .html, .xlsx, .json, .csv or .tsv. Until they are written,
+        finished candidates are kept beside the first, and the same call goes on from there.
+    summary
+        A file for the result's `table()`.
+    workers, scheduler
+        Processes on this machine (all cores by default), or a Dask scheduler's address.
+    progress
+        Whether to show a bar.
+
+    Returns
+    -------
+    Shortlist
+        It has the `plans`, and a `table()` of the candidates. One that fails is in `failures`;
+        if all do, that is an InputError.
+
+    Examples
+    --------
+    >>> import zeodiff
+    >>> planned = plan(zeodiff.rank("MFI"), include_known=True, n=1)
+    >>> planned.table()[["id", "osda", "fits"]]
+        id osda  fits
+    0  MFI  TPA  True
+    """
+    if osda is not None and library is not None:
+        raise InputError("give one OSDA for all, or a library to choose from, but not both")
+    with blaming("osda"):
+        resolve_osda(osda or "")
+    (wishes := wishes or Wishes()).constraints()
+    table = ranking.table if isinstance(ranking, Ranking) else ranking
+    candidates = top_candidates(table, top, include_known, shortlist, lambda: _kept_by(ranking))
+    paths = [out] if isinstance(out, str | PathLike) else list(out)
+    given = [ranking, library, model, literature, *(found.source for found in candidates)]
+    _check_outputs(paths, summary, [Path(p) for p in given if isinstance(p, str | PathLike)])
+
+    own = None if library is None else Library(tuple(read_library(library)))
+    published = load_literature(literature)
+    planner = Planner(as_generator(model), published, bench or Bench(), wishes, n, seed, insist)
+    task, kept_beside = CandidatePlanner(planner, osda, own), paths[0] if paths else summary
+    with journal_for(kept_beside, settings_of(task)) if kept_beside else nullcontext() as journal:
+        planned = plan_candidates(
+            task, candidates, journal, workers=workers, scheduler=scheduler, progress=progress
+        )
+        for path in paths if planned.plans else ():
+            write_shortlist(planned, path)
+        if summary and planned.plans:
+            write_table(planned.table(), summary)
+    _refuse_if_no_plan(planned)
+    return planned
+
+
+def _kept_by(ranking: Ranking | pd.DataFrame | str | Path) -> Kept:
+    if isinstance(ranking, Ranking):
+        rows = ranking.table[ranking.table.index.isin(ranking.structures)]
+        return {(row.rank, row.score): ranking.structures[row.Index] for row in rows.itertuples()}
+    return {} if isinstance(ranking, pd.DataFrame) else viewer_structures(viewer_path(ranking))
+
+
+def _check_outputs(paths: list[str | Path], summary: str | Path | None, inputs: list[Path]) -> None:
+    for path in paths:
+        check_plan_output(path, inputs)
+    if summary:
+        check_table_output(summary, inputs)
+        check_plan_output(summary)
+        if Path(summary).resolve() in {Path(path).resolve() for path in paths}:
+            raise InputError(f"{summary} cannot hold both the plans and their summary")
+
+
+def _refuse_if_no_plan(planned: Shortlist) -> None:
+    if planned.plans:
+        return
+    more = len(planned.failures) - _FAILURES_NAMED
+    lines = planned.failures[:_FAILURES_NAMED] + [f"And {more} more."] * (more > 0)
+    refusal = Misfit if any(found.is_misfit for found in planned.candidates) else InputError
+    raise refusal("\n  ".join(["nothing could be planned:", *lines]))
