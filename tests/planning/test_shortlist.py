@@ -54,7 +54,7 @@ def test_a_failure_stops_nothing_and_every_file_has_the_summary(ranking, tmp_pat
     assert (table["binding_kj_mol_si"].dropna() < -10).all()
     page = files[0].read_text(encoding="utf-8")
     assert page.index("&lt;b&gt;lost") < page.index('href="#plan-2"') < page.index('id="plan-1"')
-    assert list(pd.read_excel(files[1], "candidates", engine="calamine")["id"]) == list(table["id"])
+    assert list(pd.read_excel(files[1], "candidates", engine="openpyxl")["id"]) == list(table["id"])
     assert [row["score"] for row in json.loads(files[2].read_bytes())["candidates"]] == [3, 2, 1]
     assert list(pd.read_csv(files[3])["framework"]) == ["cage", "chab"]
     with pytest.raises(InputError, match="2  no product yet"):  # the recipes, not the summary
