@@ -1,3 +1,6 @@
+from .campaigns.campaign import Campaign as Campaign
+from .campaigns.settings import Settings as Settings
+from .campaigns.workspace import Workspace as Workspace
 from .chemistry.description import describe as describe
 from .chemistry.target import Target as Target
 from .chemistry.target import find_target as find_target

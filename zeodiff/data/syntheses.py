@@ -92,6 +92,7 @@ def read_syntheses(
     needs_product: bool = True,
     allow_empty: bool = False,
     optional: tuple[str, ...] = (),
+    lenient: bool = False,
 ) -> Syntheses:
     """Read syntheses, in ZeoSyn's columns or as a lab keeps them.
 
@@ -107,6 +108,8 @@ def read_syntheses(
         Whether a table may hold no synthesis.
     optional : tuple of str
         Those of the columns `temperature_C` and `time_h` that a lab's table may lack.
+    lenient : bool
+        Whether every row of a lab's table that cannot be read is left out, and none refused.
 
     Examples
     --------
@@ -127,7 +130,8 @@ def read_syntheses(
     else:
         columns = read_columns(layout)
         shelf = read_shelf(shelf) if isinstance(shelf, str | Path) else shelf
-        rows, unused = read_lab_table(columns, needs_product, shelf, optional), columns.unused
+        rows = read_lab_table(columns, needs_product, shelf, optional, lenient)
+        unused = columns.unused
         bottles = {name: " or ".join(sorted(held)) for name, held in columns.taken_as.items()}
         used = [f"{n} as {bottles[n]}" if n in bottles else n for n in columns.gel_names]
     rows = rows.assign(number=(rows["left_out"] != NOTE).cumsum())

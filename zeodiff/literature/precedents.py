@@ -51,6 +51,10 @@ class Precedents:
     remarks: list[Caution]
 
 
+def with_gaps_in_words(formula: str) -> str:
+    return _UNREPORTED_TERM.sub(r"\1 (amount not reported)", formula)
+
+
 def _precedent(route: pd.Series, distance: float) -> Precedent:
     labels = {
         amount: osda_label(route[slot]) or amount.replace("SDA", "OSDA")
@@ -63,7 +67,7 @@ def _precedent(route: pd.Series, distance: float) -> Precedent:
         product=route["product"],
         osda=route["osda"],
         osda_name=osda_label(route["osda"]) or route["osda_name"] or route["osda"],
-        formula=_UNREPORTED_TERM.sub(r"\1 (amount not reported)", oxide_formula(route, labels)),
+        formula=with_gaps_in_words(oxide_formula(route, labels)),
         temperature_C=route["temperature_C"],
         time_h=route["time_h"],
         precursors=route["precursors"],

@@ -8,7 +8,7 @@ from zeodiff.chemistry.framework import load_framework
 from zeodiff.planning.next_batch.leftovers import favour_for_less, has_more, heating_faults
 from zeodiff.planning.next_batch.notebook import read_notebook
 from zeodiff.planning.next_batch.shares import phase_shares
-from zeodiff.reports.next_batch.page import batch_map
+from zeodiff.reports.next_batch.map import batch_map
 
 TS_1 = {"Ti/Si": 0.02, "SDA/Si": 0.35, "H2O/Si": 30, "osda": "TPAOH"}
 SSZ_39 = {"Si/Al": 16, "Na/Si": 0.34, "SDA/Si": 0.13, "H2O/Si": 28, "osda": "DMDMP"}

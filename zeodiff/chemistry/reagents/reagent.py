@@ -21,7 +21,7 @@ from zeodiff.chemistry.reagents.salts import (
     charge_of,
     salt_with,
 )
-from zeodiff.errors import InputError
+from zeodiff.errors import InputError, blaming
 
 # In `brings`, the molecule of an organic reagent, until a gel gives it a role such as SDA.
 MOLECULE = "molecule"
@@ -45,6 +45,7 @@ class Reagent:
     price_per_g: float | None = None  # of the bottle's contents, in the shelf's one currency
     currency: str = ""
 
+    @blaming("wt_percent")
     def __post_init__(self) -> None:
         if len(self.wt_percents) != len(self.compounds):
             raise InputError("give one wt_percent for each formula, joined by +")

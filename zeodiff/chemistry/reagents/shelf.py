@@ -1,7 +1,7 @@
 """A shelf of reagents: the shipped one, or a lab's own table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -17,17 +17,18 @@ from zeodiff.chemistry.reagents.reagent import (
     organic_reagent,
 )
 from zeodiff.chemistry.reagents.salts import charge_of
-from zeodiff.errors import InputError, naming
+from zeodiff.errors import InputError, blaming, naming
 from zeodiff.storage.model_file import SHIPPED_DIR
 from zeodiff.tables import numbers, read_table, texts
 from zeodiff.tables.cells import fold_name, is_nothing
+from zeodiff.tables.files import TableSource
 from zeodiff.tables.writer import write_table_to_edit
 
 DEFAULT_SHELF = SHIPPED_DIR / "shelf.csv"
 GEL_KINDS = ("phosphate", "fluoride", "titanium", "other")
 MAX_REAGENTS = 2000
 
-_COLUMNS = ["name", "formula", "organic", "wt_percent", "first_for", "hazard", "density_g_ml"]
+COLUMNS = ["name", "formula", "organic", "wt_percent", "first_for", "hazard", "density_g_ml"]
 _ALIASES = {"reagent": "name", "osda": "organic", "smiles": "organic", "hazards": "hazard"}
 _ALIASES |= dict.fromkeys(
     ["wt%", "wt.%", "weight%", "mass%", "weight percent", "wt pct"], "wt_percent"
@@ -38,23 +39,41 @@ _PERCENT = dict.fromkeys(["%", "wt%", "wt.%", "wt-%", "%w/w"], 1.0)
 
 def read_shelf(path: str | Path | None = None) -> tuple[Reagent, ...]:
     """The reagents of a shelf table, in its order, which is the order of preference."""
-    path = path or DEFAULT_SHELF
+    return _reagents(shelf_table(path or DEFAULT_SHELF))
+
+
+def shelf_table(path: TableSource) -> pd.DataFrame:
     # The strength is required: a misnamed column must not turn every solution into a solid.
-    table = read_table(path, ["name", "wt_percent"], _COLUMNS, _ALIASES)
+    table = read_table(path, ["name", "wt_percent"], COLUMNS, _ALIASES)
     if not 0 < len(table) <= MAX_REAGENTS:
         raise InputError(f"{path} has {len(table):,} reagents; a shelf has 1 to {MAX_REAGENTS:,}")
+    return table
+
+
+def reagent_of(cells: Mapping[str, str]) -> Reagent:
+    """One row of a shelf, without its price. A refusal's `parameter` is the column at fault."""
+    try:
+        return _reagents(shelf_table(pd.DataFrame([{name: cells[name] for name in COLUMNS}])))[0]
+    except InputError as error:
+        place = rf"^the table, row 1( \({re.escape(cells['name'][:40])}\)|, column \w+)?: "
+        raise InputError(re.sub(place, "", str(error)), error.parameter or "name") from None
+
+
+def _reagents(table: pd.DataFrame) -> tuple[Reagent, ...]:
     parts = table["wt_percent"].map(
         lambda c: re.split(r"(?<![eE])\+", c) if isinstance(c, str) else [c]
     )
     strengths = table.assign(wt_percent=parts).explode("wt_percent")
     strengths["wt_percent"] = [c.strip() if isinstance(c, str) else c for c in strengths.wt_percent]
-    percents = numbers(strengths, "wt_percent", _PERCENT).groupby(level=0).agg(list)
-    typed = pd.DataFrame({name: texts(table, name) for name in _COLUMNS})
+    with blaming("wt_percent"):
+        percents = numbers(strengths, "wt_percent", _PERCENT).groupby(level=0).agg(list)
+    typed = pd.DataFrame({name: texts(table, name) for name in COLUMNS})
     typed = typed.mask(typed.map(is_nothing), "").assign(name=typed["name"])
-    densities = numbers(table, "density_g_ml", _DENSITY) if "density_g_ml" in table else {}
+    with blaming("density_g_ml"):
+        densities = numbers(table, "density_g_ml", _DENSITY) if "density_g_ml" in table else {}
     (prices, currency), reagents = read_prices(table), []
     for row, cells in typed.to_dict("index").items():
-        with naming(f"{path}, row {row} ({cells['name'][:40]})"):
+        with naming(f"{table.attrs['path']}, row {row} ({cells['name'][:40]})"):
             reagent = _with_density(_reagent(cells, percents[row]), densities.get(row))
         reagents.append(replace(reagent, price_per_g=prices.get(row), currency=currency))
     return tuple(reagents)
@@ -64,36 +83,43 @@ def _with_density(reagent: Reagent, density_g_ml: float | None) -> Reagent:
     if density_g_ml is None or pd.isna(density_g_ml):
         return reagent
     if not 0.3 < density_g_ml < 10:
-        raise InputError(f"a density of {density_g_ml:g} is not in g/mL")
+        raise InputError(f"a density of {density_g_ml:g} is not in g/mL", "density_g_ml")
     return replace(reagent, density_g_ml=density_g_ml)
 
 
 def _reagent(cells: dict[str, str], percents: list[float]) -> Reagent:
     if not cells["name"]:
-        raise InputError("the reagent has no name")
+        raise InputError("the reagent has no name", "name")
     if pd.isna(percents).any():
-        raise InputError("wt_percent is empty; write 100 for a pure substance")
+        raise InputError("wt_percent is empty; write 100 for a pure substance", "wt_percent")
+    try:
+        reagent = _substance(cells, percents)
+    except InputError as error:
+        error.parameter = error.parameter or ("organic" if cells["organic"] else "formula")
+        raise
+    kinds = frozenset(re.findall(r"[\w-]+", cells["first_for"].lower()))
+    if not kinds <= set(GEL_KINDS):
+        raise InputError(f"first_for takes only {', '.join(GEL_KINDS)}", "first_for")
+    return replace(reagent, first_for=kinds, hazard=cells["hazard"])
+
+
+def _substance(cells: dict[str, str], percents: list[float]) -> Reagent:
     if cells["organic"]:
         key, salt = resolve_osda(cells["organic"]), typed_salt(cells["organic"])
         if not key or len(percents) > 1:
             raise InputError("an organic reagent is one molecule with one wt_percent")
         if charge_of(key) > 0 and not salt.ions:
             raise InputError("name the cation's anion, as in TPAOH, TPABr or a SMILES with .[OH-]")
-        reagent = organic_reagent(key, salt, percents[0], cells["name"])
-    elif cells["formula"]:
-        formulas = [part.strip() for part in cells["formula"].split("+")]
-        reagent = inorganic_reagent(cells["name"], formulas, percents)
-    else:
+        return organic_reagent(key, salt, percents[0], cells["name"])
+    if not cells["formula"]:
         raise InputError("give a formula or, for an OSDA or a solvent, fill in organic")
-    kinds = frozenset(re.findall(r"[\w-]+", cells["first_for"].lower()))
-    if not kinds <= set(GEL_KINDS):
-        raise InputError(f"first_for takes only {', '.join(GEL_KINDS)}")
-    return replace(reagent, first_for=kinds, hazard=cells["hazard"])
+    formulas = [part.strip() for part in cells["formula"].split("+")]
+    return inorganic_reagent(cells["name"], formulas, percents)
 
 
 def copy_default_shelf(path: str | Path) -> None:
     """Write the shipped shelf as a table to edit. An existing file is kept."""
-    write_table_to_edit(read_table(DEFAULT_SHELF, _COLUMNS).assign(price_per_g=None), path)
+    write_table_to_edit(read_table(DEFAULT_SHELF, COLUMNS).assign(price_per_g=None), path)
 
 
 def find_reagent(shelf: Sequence[Reagent], text: str) -> Reagent | None:

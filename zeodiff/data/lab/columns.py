@@ -18,7 +18,7 @@ from zeodiff.tables.layout import Layout
 from zeodiff.tables.typed_numbers import stated_units
 
 # Beyond ZeoSyn's 500 °C and 14,496 h, and short of any date that is shown as a number.
-_HIGHEST = {"temperature_C": 1000, "time_h": 20_000}
+HIGHEST = {"temperature_C": 1000, "time_h": 20_000}
 _HOTTEST_PLAIN_C = 300
 _DATES_AS_NUMBERS = (40_000, 55_000)  # 2009 to 2050
 
@@ -77,7 +77,7 @@ class LabColumns:
         problems = {
             f"cannot be the {condition}; leave the cell empty if it is not known": values <= 0,
             f"is too high for the {condition}; was it a date, or two values?": (
-                values > _HIGHEST[condition]
+                values > HIGHEST[condition]
             ),
         }
         if not stated_units(self.table, name):

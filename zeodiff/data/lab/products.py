@@ -43,11 +43,15 @@ def denials(
         is_result, is_verdict = _is_result(headings[name]), _VERDICT.search(headings[name].text)
         for row, text in texts(table, name).items():
             if (
-                _FAILED.fullmatch(text.rstrip(".!"))
+                says_it_failed(text)
                 or (is_verdict and text.lower() in _NO)
                 or (is_result and _kind(text) in ("amorphous", "dense", "layered"))
             ):
                 yield row, f"column {name} says {text[:40]!r}"
+
+
+def says_it_failed(text: str) -> bool:
+    return bool(_FAILED.fullmatch(text.rstrip(".!")))
 
 
 def _is_result(heading: Heading) -> bool:

@@ -19,10 +19,10 @@ from zeodiff.data.lab.gels import OSDA_ROLES, LabGel
 from zeodiff.data.lab.headings import TEXT_ROLES, Amount
 from zeodiff.data.lab.labels import COUNTED
 from zeodiff.data.lab.masses import Masses
-from zeodiff.data.lab.products import denials
+from zeodiff.data.lab.outcomes import NEVER_RUN, outcomes_of, was_never_run
 from zeodiff.data.lab.restated import gel_of_row, planned_hydroxide, take_as_plan
 from zeodiff.data.lab.template import is_example
-from zeodiff.data.outcomes import Outcome, outcome_table, typed_outcome
+from zeodiff.data.outcomes import outcome_table
 from zeodiff.errors import InputError
 from zeodiff.tables import texts
 from zeodiff.tables.cells import is_nothing, is_unknown
@@ -42,11 +42,13 @@ def read_lab_table(
     needs_product: bool,
     shelf: Sequence[Reagent] | None,
     optional: tuple[str, ...] = (),
+    lenient: bool = False,
 ) -> pd.DataFrame:
     """Every row, with the column `left_out`: why it cannot be used, or "".
 
     A row that cannot be read is an error if it gave a framework, or if it awaits its product and
-    none is needed. Notes on failures are often sketchy, so those are left out with their cause.
+    none is needed. Notes on failures are often sketchy, so those are left out with their cause,
+    as all are if the reading is `lenient`.
     """
     path = columns.table.attrs["path"]
     if len(columns.table) > MAX_LAB_ROWS:
@@ -55,14 +57,17 @@ def read_lab_table(
     check_columns(columns, needs_product, optional)
     typed = _typed_texts(columns)
     left_out = _reasons_to_leave_out(columns, typed)
-    outcomes = _outcomes(columns, left_out)
+    outcomes, faults = outcomes_of(columns, left_out, None if lenient else _MAX_FAULTS_SHOWN)
+    _raise_together({} if lenient else faults)
+    left_out |= {row: fault.removeprefix(f"{path}, ") for row, fault in faults.items()}
     rows = [row for row in typed.index if row not in left_out]
     gels = _gels(columns, typed.loc[rows], shelf, is_plan)
     if is_plan:
         gels["OH"] = planned_hydroxide(columns, gels)
     check_gels(columns, gels)
     vital = ("framework",) if needs_product else ("framework", "pending")
-    _raise_together({r: f for r, f in columns.faults.items() if outcomes[r].kind in vital})
+    if not lenient:
+        _raise_together({r: f for r, f in columns.faults.items() if outcomes[r].kind in vital})
     left_out = {r: f.removeprefix(f"{path}, ") for r, f in columns.faults.items()} | left_out
     # ZeoSyn's convention, which the models have learnt.
     gels.loc[(gels["F"] > 0) | is_phosphate(gels), "OH"] = 0.0
@@ -83,10 +88,12 @@ def _typed_texts(columns: LabColumns) -> pd.DataFrame:
     """A column for each role."""
     by_role = {role: texts(columns.table, columns.texts.get(role, "")) for role in TEXT_ROLES}
     for role in by_role.keys() - {"id", "product"}:
-        by_role[role] = by_role[role].map(
-            lambda text: "" if is_nothing(text) or text.lower() in _NONE else text
-        )
+        by_role[role] = by_role[role].map(typed_text)
     return pd.DataFrame(by_role, dtype=object)
+
+
+def typed_text(text: str) -> str:
+    return "" if is_nothing(text) or text.lower() in _NONE else text
 
 
 def _reasons_to_leave_out(columns: LabColumns, typed: pd.DataFrame) -> dict[int, str]:
@@ -103,6 +110,9 @@ def _reasons_to_leave_out(columns: LabColumns, typed: pd.DataFrame) -> dict[int,
     for row in (row for row, name in typed["id"].items() if name.lower().startswith("example")):
         if is_example(table.loc[row].to_dict()):
             reasons[row] = "an example from the template"
+    reasons |= dict.fromkeys(
+        typed.index[typed["product"].map(was_never_run).astype(bool)], NEVER_RUN
+    )
     is_note = table[[*columns.gel_names, *columns.conditions.values()]].isna().all(axis=1)
     return reasons | dict.fromkeys(table.index[is_note], NOTE)
 
@@ -110,27 +120,6 @@ def _reasons_to_leave_out(columns: LabColumns, typed: pd.DataFrame) -> dict[int,
 def _may_be_unknown(amount: Amount) -> bool:
     """A gel can hold a gap for water and for a named OSDA's amount, and for nothing else."""
     return all(species.name in ("H2O", "OH", *OSDA_ROLES) for species in amount.top)
-
-
-def _outcomes(columns: LabColumns, left_out: dict[int, str]) -> dict[int, Outcome]:
-    path, outcomes, faults = columns.table.attrs["path"], {}, {}
-    products = texts(columns.table, columns.texts.get("product", ""))
-    for row, product in products.items():
-        try:
-            outcomes[row] = Outcome("") if row in left_out else typed_outcome(product)
-        except InputError as error:
-            faults[row] = f"{path}, row {row}: {error}"
-            if len(faults) == _MAX_FAULTS_SHOWN:
-                break
-    _raise_together(faults)
-    for row, denial in denials(columns.table, columns.headings, columns.unused):
-        if outcomes[row].kind == "framework" and len(outcomes[row].phases) == 1:
-            faults[row] = (
-                f"{path}, row {row}: the product is {products[row][:40]!r}, but {denial}. "
-                "Write what came out, and not what was wanted, in a column headed product"
-            )
-    _raise_together(faults)
-    return outcomes
 
 
 def _gels(

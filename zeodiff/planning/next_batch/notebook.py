@@ -10,6 +10,7 @@ import pandas as pd
 from zeodiff.cautions import Caution, note, warning
 from zeodiff.chemistry.framework import Framework, load_framework
 from zeodiff.chemistry.reagents.reagent import Reagent
+from zeodiff.data.lab.outcomes import NEVER_RUN
 from zeodiff.data.lab.results import NOTE
 from zeodiff.data.syntheses import Syntheses, read_syntheses
 from zeodiff.errors import InputError
@@ -111,7 +112,7 @@ def _labelled(syntheses: Syntheses, place: str) -> pd.DataFrame:
 def left_out_cautions(syntheses: Syntheses) -> list[Caution]:
     """Why rows could not be used, each reason once."""
     why = syntheses.left_out["why"]
-    why, file = why[why != NOTE], syntheses.source["file"]
+    why, file = why[~why.isin([NOTE, NEVER_RUN])], syntheses.source["file"]
     cautions = []
     for reason, count in Counter(why).most_common(_MOST_REASONS):
         first = why.index[why == reason][0]

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from zeodiff.reports.plans import check_plan_output
-from zeodiff.storage.atomic import write_text
+from zeodiff.reports.plans import write_by_suffix
 
 if TYPE_CHECKING:
     from zeodiff.planning.next_batch.contents import Batch
@@ -14,17 +13,12 @@ if TYPE_CHECKING:
 def write_batch(batch: "Batch", path: str | Path, axes: Sequence[str] = ()) -> None:
     """Write a page, a table, a workbook or JSON, by the suffix. `axes` are the page's map's."""
     from zeodiff.reports.next_batch import tables
-    from zeodiff.tables.writer import write_table, write_workbook
 
-    check_plan_output(path)
-    match Path(path).suffix.lower():
-        case ".html":
-            from zeodiff.reports.next_batch.page import batch_html  # matplotlib is slow to import
+    def as_html(batch: "Batch") -> str:
+        from zeodiff.reports.next_batch.page import batch_html  # matplotlib is slow to import
 
-            write_text(path, batch_html(batch, axes))
-        case ".json":
-            write_text(path, tables.batch_json(batch))
-        case ".xlsx":
-            write_workbook(tables.batch_sheets(batch), path)
-        case _:
-            write_table(tables.batch_table(batch), path)
+        return batch_html(batch, axes)
+
+    write_by_suffix(
+        batch, path, as_html, tables.batch_json, tables.batch_sheets, tables.batch_table
+    )

@@ -27,10 +27,13 @@ def comparison(proposal: Proposal) -> list[tuple[str, str, str, bool]]:
     names = sorted((n for n in table if n in held), key=("temperature_C", "time_h").__contains__)
 
     def text(value: float) -> str:
+        if math.isnan(value):
+            return "not reported"
         return "∞" if math.isinf(value) else number_text(value)
 
     def differ(name: str) -> bool:
         here, there = table[name]
-        return not math.isclose(here, there, rel_tol=0.01 if name == "temperature_C" else 0.07)
+        tolerance = 0.01 if name == "temperature_C" else 0.07
+        return not (math.isnan(there) or math.isclose(here, there, rel_tol=tolerance))
 
     return [(parameter_label(n), text(table[n][0]), text(table[n][1]), differ(n)) for n in names]

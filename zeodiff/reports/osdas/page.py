@@ -19,17 +19,17 @@ MAX_POSES = 200  # shared among the targets; each takes a careful docking and ab
 
 
 @dataclass(frozen=True)
-class _Pose:
+class Pose:
     views: tuple[Markup, ...]
     binding: str
     cif_url: str
 
 
-def _pose(ranking: OsdaRanking, found: RankedOsda) -> _Pose:
+def pose_of(ranking: OsdaRanking, found: RankedOsda) -> Pose:
     docked, cif = ranking.dock(found), io.BytesIO()
     docked.pose.write(cif, format="cif")
     energies = docked.binding_kj_mol_osda, docked.binding_kj_mol_si, docked.loading, docked.t_atoms
-    return _Pose(
+    return Pose(
         tuple(map(Markup, pose_views(docked.pose))),
         wording.binding(*energies) if docked.fits else docked.reason,
         "data:chemical/x-cif;base64," + b64encode(cif.getvalue()).decode(),
@@ -42,8 +42,8 @@ def osdas_html(rankings: Sequence[OsdaRanking]) -> str:
     each = max(MAX_POSES // len(rankings), 1)
     posed = [(ranking, found) for ranking in rankings for found in ranking.osdas[:each]]
     poses = {
-        (ranking, found.smiles): _pose(ranking, found)
+        (ranking, found.smiles): pose_of(ranking, found)
         for ranking, found in tqdm(posed, "Posing", unit="pose", leave=False, disable=None)
     }
-    template = page_environment("zeodiff.reports.osdas").get_template("osdas.html")
-    return template.render(rankings=rankings, poses=poses, words=wording)
+    template = page_environment().get_template("osdas.html")
+    return template.render(rankings=rankings, poses=poses)

@@ -1,16 +1,19 @@
 """Plans in the terminal, as tables, and as a page to print."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from zeodiff.errors import InputError
 from zeodiff.storage.atomic import write_text
 from zeodiff.storage.outputs import check_output
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from zeodiff.planning.contents import Plan
 
+Content = TypeVar("Content")
 PLAN_SUFFIXES = (".html", ".csv", ".tsv", ".json", ".xlsx")
 
 
@@ -41,15 +44,28 @@ def write_plans(plans: Sequence["Plan"], path: str | Path) -> None:
     [1, 2]
     """
     from zeodiff.reports.plans import page, tables, workbook
+
+    writers = page.plans_html, tables.plans_json, workbook.workbook_sheets, tables.recipes_table
+    write_by_suffix(plans, path, *writers)
+
+
+def write_by_suffix(
+    content: Content,
+    path: str | Path,
+    as_html: Callable[[Content], str],
+    as_json: Callable[[Content], str],
+    as_sheets: Callable[[Content], Mapping[str, "DataFrame"]],
+    as_table: Callable[[Content], "DataFrame"],
+) -> None:
     from zeodiff.tables.writer import write_table, write_workbook
 
     check_plan_output(path)
     match Path(path).suffix.lower():
         case ".html":
-            write_text(path, page.plans_html(plans))
+            write_text(path, as_html(content))
         case ".json":
-            write_text(path, tables.plans_json(plans))
+            write_text(path, as_json(content))
         case ".xlsx":
-            write_workbook(workbook.workbook_sheets(plans), path)
+            write_workbook(as_sheets(content), path)
         case _:
-            write_table(tables.recipes_table(plans), path)
+            write_table(as_table(content), path)

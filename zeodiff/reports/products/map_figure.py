@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from textwrap import shorten
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -108,7 +109,7 @@ class _Marks:
                     offset_pt,
                     textcoords="offset points",
                 )
-                label.set(size=7, path_effects=HALO, parse_math=False, zorder=7, in_layout=False)
+                label.set(size=7.5, path_effects=HALO, parse_math=False, zorder=7, in_layout=False)
                 label.set_horizontalalignment("left" if offset_pt[0] > 0 else "right")
                 label.set_annotation_clip(False)
 
@@ -123,8 +124,9 @@ def map_figure(
 ) -> Figure:
     """The figure that MAP_NOTE describes.
 
-    `published` and `own` are tables of syntheses, and `proposed` is a gel table, numbered from 1.
-    `target` names a phase to draw contours for. An empty `centre_label` leaves the centre unmarked.
+    `published` and `own` are tables of syntheses, and `proposed` is a gel table, whose gels go by
+    any `sample`, or else are numbered from 1. `target` names a phase to draw contours for. An empty
+    `centre_label` leaves the centre unmarked.
     """
     figure = Figure((7.4, 4.9), dpi=130, layout="constrained")
     axes = figure.subplots()
@@ -143,7 +145,8 @@ def map_figure(
         marks.name(gels, (6, 5))
     if proposed is not None:
         numbered = proposed.reset_index(drop=True).drop(columns="outcome", errors="ignore")
-        gels = marks.placed(numbered.assign(id=(numbered.index + 1).astype(str)))
+        names = numbered["sample"] if "sample" in numbered else (numbered.index + 1).astype(str)
+        gels = marks.placed(numbered.assign(id=names))
         marks.draw(gels, "to try", "D", 6.5)
         marks.name(gels, (-6, -10))
     _draw_scale(axes.xaxis, found.x)
@@ -151,9 +154,19 @@ def map_figure(
     axes.set(xlim=(0, 1), ylim=(0, 1))
     axes.tick_params(labelsize=9, colors=QUIET, pad=7)
     axes.spines[:].set_color("#aab3ba")
-    legend = figure.legend(
-        handles=marks.phases + marks.kinds, loc="outside right upper", frameon=False, fontsize=8.5
-    )
+    _draw_legend(figure, marks.phases + marks.kinds, loc="outside right upper")
+    return figure
+
+
+def fit_to_phone(figure: Figure) -> None:
+    """Make a `map_figure` as narrow as a phone, with its legend below, to keep it legible."""
+    entries = figure.legends.pop().legend_handles
+    rows = -(-len(entries) // 2)
+    figure.set_size_inches(3.3, 3.2 + 0.19 * rows)
+    _draw_legend(figure, entries, loc="outside lower center", ncols=2, columnspacing=1)
+
+
+def _draw_legend(figure: Figure, entries: list, **layout: Any) -> None:
+    legend = figure.legend(handles=entries, frameon=False, fontsize=8.5, **layout)
     for text in legend.get_texts():
         text.set_parse_math(False)
-    return figure

@@ -8,6 +8,7 @@ from zeodiff.chemistry.oxides import is_phosphate, number_text, oxide_formula
 from zeodiff.chemistry.reagents.reagent import salt_label
 from zeodiff.chemistry.reagents.salts import charge_of
 from zeodiff.data.sheet import OSDA_SLOTS
+from zeodiff.literature.precedents import with_gaps_in_words
 from zeodiff.products.failure import FAILURE_KINDS
 from zeodiff.products.features import bases
 from zeodiff.products.prediction import Prediction
@@ -38,7 +39,7 @@ def formula_text(gel: pd.Series) -> str:
     }
     if anion := _only_anion(gel):
         labels["SDA"] = salt_label(labels["SDA"], gel["osda"], anion)
-    return oxide_formula(gel[list(GEL_COLUMNS)].astype(float), labels)
+    return with_gaps_in_words(oxide_formula(gel[list(GEL_COLUMNS)].astype(float), labels))
 
 
 def _only_anion(gel: pd.Series) -> str:

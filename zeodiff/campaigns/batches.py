@@ -1,0 +1,89 @@
+"""A batch as it was proposed, in words, so that it prints the same in any later year."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from zeodiff import __version__
+from zeodiff.campaigns.entries import Fields
+from zeodiff.campaigns.files import now
+from zeodiff.campaigns.gel_fields import recipe_fields
+from zeodiff.campaigns.settings import Settings
+from zeodiff.cautions import Caution, gravest_first
+from zeodiff.planning.contents import Plan
+from zeodiff.planning.next_batch.contents import Batch
+from zeodiff.reports.next_batch.card import proposal_card
+from zeodiff.reports.next_batch.wording import CHANCES_NOTE
+from zeodiff.reports.plans import wording
+from zeodiff.reports.plans.card import Card, card_of
+from zeodiff.storage.atomic import write_text
+from zeodiff.storage.outputs import check_output
+from zeodiff.tables.writer import write_table
+
+
+@dataclass(frozen=True)
+class SavedBatch:
+    """Each of the `cards` has its entry's id as its `name`. `made_by` is a version of zeodiff."""
+
+    number: int
+    created: str
+    made_by: str
+    title: str
+    summary: str
+    requirements: list[str]
+    notes: list[str]
+    cautions: list[Caution]
+    settings: Settings
+    cards: list[Card]
+
+    def html(self) -> str:
+        """A page to print, with a card for each recipe."""
+        from zeodiff.reports.plans.page import page_environment  # matplotlib is slow to import
+
+        template = page_environment("zeodiff.campaigns").get_template("saved_batch.html")
+        return template.render(batch=self)
+
+    def table(self) -> pd.DataFrame:
+        """A row for each reagent to weigh, with its recipe's cautions."""
+        return pd.DataFrame(
+            {"sample": card.name, "formula": card.formula, "heat": card.conditions, "step": step}
+            | asdict(weighing)
+            | {"grams": float(weighing.grams), "weighed_g": None}
+            | {"cautions": " ".join(map(str, card.cautions)) * (step == 1)}
+            for card in self.cards
+            for step, weighing in enumerate(card.weighings, 1)
+        )
+
+    def write(self, path: str | Path) -> None:
+        """The page as .html, or the table as .csv, .tsv, .xlsx or .json."""
+        if Path(path).suffix.lower() != ".html":
+            return write_table(self.table(), path)
+        check_output(path)
+        return write_text(path, self.html())
+
+
+def as_saved(
+    made: Plan | Batch, number: int, settings: Settings
+) -> tuple[SavedBatch, list[Fields]]:
+    """With the fields of each recipe's entry."""
+    if isinstance(made, Batch):
+        plan, cards = made.plans[0], list(map(proposal_card, made.proposals))
+        summary, notes, cautions = made.summary, [CHANCES_NOTE], made.cautions
+    else:
+        plan, cards = made, [card_of(made, recipe) for recipe in made.recipes]
+        summary, cautions = "These first recipes rest on what has been published.", []
+        notes = [plan.training.accuracy, wording.WINDOWS_NOTE, wording.chance_footnote(plan)]
+    saved = SavedBatch(
+        number=number,
+        created=now(),
+        made_by=__version__,
+        title=made.title,
+        summary=summary,
+        requirements=wording.requirements(plan),
+        notes=list(filter(None, [*notes, *wording.plan_notes(plan)])),
+        cautions=gravest_first([*cautions, *plan.cautions]),
+        settings=settings,
+        cards=[replace(card, name=f"B{number}-{n}") for n, card in enumerate(cards, 1)],
+    )
+    return saved, [recipe_fields(plan, recipe) for recipe in made.recipes]

@@ -1,0 +1,87 @@
+"""A lab's existing table, in any form that `read_syntheses` takes, as entries' fields."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from zeodiff.campaigns.entries import MAX_NOTE_CHARACTERS, Fields, check, cleaned, outcome_of
+from zeodiff.campaigns.files import as_file
+from zeodiff.campaigns.gel_fields import synthesis_fields
+from zeodiff.campaigns.history import MAX_ENTRIES
+from zeodiff.campaigns.merging import Imported as Imported
+from zeodiff.data.lab.columns import read_columns
+from zeodiff.data.lab.headings import header_fit
+from zeodiff.data.lab.outcomes import NEVER_RUN
+from zeodiff.data.lab.results import NOTE
+from zeodiff.data.listing import product_text
+from zeodiff.data.syntheses import read_syntheses
+from zeodiff.errors import InputError
+from zeodiff.products.features import bases
+from zeodiff.progress import report
+from zeodiff.tables import texts
+from zeodiff.tables.filled_plans import is_plan
+from zeodiff.tables.layout import find_layout
+
+MAX_IMPORT_BYTES = 5_000_000
+_NOTES = re.compile(r"(?i)notes?|comments?|remarks?|bemerkung\w*")
+
+
+def read_rows(
+    file_name: str, content: bytes, shelf: Path | None
+) -> tuple[dict[int, Fields], dict[int, str]]:
+    """The rows that can be read, and why each other cannot, by their numbers in the file."""
+    if len(content) > MAX_IMPORT_BYTES:
+        raise InputError(f"a table to bring in has at most {MAX_IMPORT_BYTES // 10**6} MB")
+    report("Reading the table")
+    with as_file(file_name, content) as path:
+        read = read_syntheses(
+            path, shelf=shelf, needs_product=False, allow_empty=True, lenient=True
+        )
+        if len(read.table) > MAX_ENTRIES:
+            raise InputError(f"it has {len(read.table):,} rows; a campaign holds {MAX_ENTRIES:,}")
+        notes = _notes(path) if read.gel_columns else {}
+    unread = {
+        row: why.replace(str(path), path.name).removeprefix(f"row {row}").lstrip(":, ")
+        for row, why in read.left_out["why"].items()
+        if why != NEVER_RUN
+    }
+    if read.table.empty and set(unread.values()) <= {NOTE}:
+        raise InputError(f"{path.name} holds no synthesis")
+    rows, net_oh = {}, bases(read.table)["net_oh"] if len(read.table) else {}
+    for done, (number, row) in enumerate(read.table.iterrows()):
+        report("Reading the gels", done, len(read.table))
+        words = {"sample": row["id"][:80], "product": _product(row), "note": notes.get(number)}
+        try:
+            check(fields := synthesis_fields(row, net_oh[number]) | cleaned(words))
+            rows[number] = fields
+        except InputError as error:
+            unread[number] = str(error)
+    return rows, unread
+
+
+def _product(row: pd.Series) -> str:
+    """The lab's own words, unless codes in other columns, as in ZeoSyn, decided the outcome."""
+    if row["is_net_oh"] or row["outcome"] == "pending":
+        return str(row["product"])
+    understood = product_text(row)
+    try:
+        outcome_of(understood)
+    except InputError:
+        return f"{row['framework']}" or "unknown"
+    return understood
+
+
+def _notes(path: Path) -> dict[int, str]:
+    """Whatever stands in the columns that say nothing of the gel or the product."""
+    columns = read_columns(find_layout(path, header_fit))
+    is_ours = is_plan(columns.headings) or {"entry", "revision"} <= columns.headings.keys()
+    names = [name for name in columns.unused if _NOTES.fullmatch(name) or not is_ours]
+    cells = pd.DataFrame({name: texts(columns.table, name) for name in names})
+    return {row: remark_of(named) for row, named in cells.to_dict("index").items()}
+
+
+def remark_of(cells: Fields) -> str:
+    filled = {name: text for name, text in cells.items() if text}
+    parts = (text if _NOTES.fullmatch(name) else f"{name}: {text}" for name, text in filled.items())
+    return "; ".join(parts)[:MAX_NOTE_CHARACTERS]

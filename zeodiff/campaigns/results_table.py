@@ -1,0 +1,140 @@
+"""The entries as a lab's table, and the edits that someone made to it in a spreadsheet."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import pandas as pd
+
+from zeodiff.campaigns.entries import FIELDS, Fields, check, cleaned
+from zeodiff.campaigns.files import as_file
+from zeodiff.campaigns.history import History
+from zeodiff.campaigns.importing import MAX_IMPORT_BYTES, remark_of
+from zeodiff.campaigns.merging import merge, with_remark
+from zeodiff.errors import InputError
+from zeodiff.tables import read_table, texts
+from zeodiff.tables.writer import csv_text
+
+NAME = "results.csv"
+_HEADINGS = {name: name for name in FIELDS} | {"net_oh_per_t": "OH/T"}
+# They say which entry a row shows, and as of which change.
+_MARKS = ["entry", "revision"]
+_MAX_BYTES = 20 * MAX_IMPORT_BYTES
+
+
+def results_frame(history: History) -> pd.DataFrame:
+    rows = [
+        [*map(_cell, fields.values()), id, history.changes_of[id][-1].revision]
+        for id, fields in history.fields.items()
+    ]
+    return pd.DataFrame(rows, columns=[*_HEADINGS.values(), *_MARKS], dtype=object)
+
+
+def results_content(history: History) -> bytes:
+    return csv_text(results_frame(history)).encode("utf-8-sig")  # or Excel misreads a °
+
+
+def _cell(text: str) -> str:
+    return text.replace("\n", " / ")
+
+
+def take_edits(history: History, content: bytes) -> list[str]:
+    """Apply the edits in a saved table to the history, and say which could not be taken."""
+    try:
+        rows = _read(content)
+    except InputError as error:
+        return [f"Nothing could be taken from it: {error}."]
+    shown, faults = dict(_rows_by_entry(history, rows)), dict[int, str]()
+    newest = max((int(rows[number]["revision"]) for number in shown.values()), default=0)
+    missing = [
+        fields["sample"]
+        for id, fields in history.fields.items()
+        if id not in shown and history.changes_of[id][0].revision <= newest
+    ]
+    for id, number in shown.items():
+        try:
+            _take_row(history, id, rows[number])
+        except InputError as error:
+            faults[number] = str(error)
+    new = {}
+    for number in sorted(rows.keys() - shown.values()):
+        try:
+            check(fields := _new_fields(history, rows[number]))
+            new[number] = fields
+        except InputError as error:
+            faults[number] = str(error)
+    faults |= merge(history, new, "spreadsheet", shown).unread
+    notices = [
+        f"Row {row} was not taken: {why.rstrip('.')}." for row, why in sorted(faults.items())
+    ]
+    if missing:
+        names = ", ".join(missing[:10]) + f" and {len(missing) - 10:,} more" * (len(missing) > 10)
+        notices.append(
+            f"The rows of {names} were put back. To withdraw one, give its product as never run."
+        )
+    return notices
+
+
+def _read(content: bytes) -> dict[int, Fields]:
+    """Cells by field. Those of columns that were added are gathered as a "remark"."""
+    if len(content) > _MAX_BYTES:
+        raise InputError(f"it is over the limit of {_MAX_BYTES // 10**6} MB")
+    with as_file(NAME, content) as path:
+        table = read_table(path, _MARKS, _HEADINGS.values())
+    own = {n: heading for n, heading in _HEADINGS.items() if heading in table}
+    cells = pd.DataFrame({heading: texts(table, heading) for heading in table})
+    added = cells.drop(columns=[*own.values(), *_MARKS]).to_dict("index")
+    return {
+        number: {name: row[heading] for name, heading in own.items()}
+        | {mark: row[mark] for mark in _MARKS}
+        | {"remark": remark_of(added[number])}
+        for number, row in cells.to_dict("index").items()
+    }
+
+
+def _rows_by_entry(history: History, rows: dict[int, Fields]) -> Iterator[tuple[str, int]]:
+    """Of a row and its copies, the least changed is the entry, and the others are new gels."""
+    numbers = defaultdict(list)
+    for number, row in rows.items():
+        if row["entry"] in history.fields and row["revision"].isdecimal():
+            numbers[row["entry"]].append(number)
+    for id, listed in numbers.items():
+        yield id, min(listed, key=lambda number: len(_edited(history, rows[number])))
+
+
+def _edited(history: History, row: Fields) -> Fields:
+    shown = history.as_of(row["entry"], int(row["revision"][:9]))
+    return {n: row[n] for n in FIELDS if n in row and not _is_same(row[n], _cell(shown[n]))}
+
+
+def _is_same(cell: str, written: str) -> bool:
+    """A spreadsheet drops a leading apostrophe or zero by itself."""
+    try:
+        return cell == written or float(cell.replace(",", ".")) == float(written)
+    except ValueError:
+        return cell.lstrip("'") == written.lstrip("'")
+
+
+def _take_row(history: History, id: str, row: Fields) -> None:
+    seen = int(row["revision"][:9])
+    # What an earlier save brought in is no news, though it may have been corrected here since.
+    later = [c for c in history.changes_of[id] if c.revision > seen]
+    corrected = {name for c in later if c.source != "spreadsheet" for name in c.after}
+    edits = {
+        name: text
+        for name, text in cleaned(_edited(history, row)).items()
+        if name not in corrected or all(change.after.get(name) != text for change in later)
+    }
+    history.change(id, edits, "spreadsheet", seen)
+    if row["remark"]:
+        note = with_remark(history.fields[id]["note"], cleaned({"note": row["remark"]})["note"])
+        history.change(id, {"note": note}, "spreadsheet")
+
+
+def _new_fields(history: History, row: Fields) -> Fields:
+    fields = cleaned({name: row.get(name, "") for name in FIELDS})
+    if original := history.fields.get(row["entry"]):  # a copied row has its name and hydroxide
+        if fields["sample"] == original["sample"]:
+            fields["sample"] = ""
+        if fields["gel"] != original["gel"] and fields["net_oh_per_t"] == original["net_oh_per_t"]:
+            fields["net_oh_per_t"] = ""
+    return fields | cleaned({"note": with_remark(fields["note"], row["remark"])})
