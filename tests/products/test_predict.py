@@ -182,7 +182,7 @@ def test_the_page_is_whole_and_keeps_text_as_text(toy_sheet, tmp_path):
 def test_a_page_of_many_gels_lists_each_with_the_heating_that_was_given():
     gels = [SAPO34] * 4 + ["1 SiO2 : 0.1 Na2O : 0.2 TPABr : 30 H2O"]
     found = predict(pd.DataFrame({"gel": gels}), 175, "3 d", targets="MFI")
-    listing, in_full = prediction_html(found).split('<section class="sheet gel"')
+    listing, in_full = prediction_html(found).split('<section class="sheet predicted"')
     assert "TPABr" in listing and listing.count("175 °C, 3 d") == 5
     assert in_full.startswith(' id="row-1"')
 

@@ -9,7 +9,6 @@ from zeodiff.chemistry.gel import COMPONENTS
 from zeodiff.data.codecs.gel import OSDAS, quoted_amounts
 from zeodiff.errors import InputError
 from zeodiff.models.bounded_pool import POOL_SIZE, ConstrainedDraws, gel_table, sample_within_bounds
-from zeodiff.models.conditioned_draws import conditioned_draws
 from zeodiff.models.constraints import Constraints
 from zeodiff.models.draw_limit import check_draws
 from zeodiff.models.drawn_gels import whole_gels
@@ -71,6 +70,8 @@ def draw_constrained(
 
     The default model is conditioned on them. Any other generator's draws are filtered.
     """
+    from zeodiff.models.conditioned_draws import conditioned_draws  # torch is slow to import
+
     check_draws(n)
     request = (model, framework, osda, _for_osda(constraints, osda), n, seed)
     draws = conditioned_draws(*request) or _filtered_draws(*request)
