@@ -18,7 +18,10 @@ from zeodiff.storage.datasets import OSDA_PAIRS, ZEOSYN, data_path
 
 def picks(corpus: Corpus) -> pd.DataFrame:
     """A row for each rule and framework. The rule's constants were chosen on the other half."""
-    library, rows = [entry.key for entry in published_library(corpus.known.record)], []
+    record = corpus.known.record
+    library, rows = [entry.key for entry in published_library(record)], []
+    # Of each molecule's papers, hidden ones included, the share that gave each framework.
+    shares = pd.DataFrame(record.papers() / record.papers().sum(0), record.frameworks, record.osdas)
     for code, molecules in hidden_frameworks(corpus):
         fitting = molecules[molecules.index.isin(library) & (molecules["kj_mol_si"] < 0)]
         if fitting.empty or fold_of(code, 2) == 0:
@@ -32,7 +35,8 @@ def picks(corpus: Corpus) -> pd.DataFrame:
         for rule, places in rules.items():
             chosen = fitting.iloc[places]
             first = chosen.iloc[0].to_dict() | {"osda": chosen.index[0]}
-            rows.append(first | {"rule": rule, "any": chosen["published"].any()})
+            share = shares.loc[code, chosen.index[0]]
+            rows.append(first | {"rule": rule, "any": chosen["published"].any(), "share": share})
     return pd.DataFrame(rows)
 
 
@@ -46,6 +50,8 @@ def main() -> None:
             "frameworks": by_rule.size(),
             "the first is published": by_rule["published"].mean(),
             f"one of {FIRST_CHOICES} is published": by_rule["any"].mean(),
+            "share of its papers that gave the target": by_rule["share"].mean(),
+            "standard error of that": by_rule["share"].sem(),
             "different first molecules": by_rule["osda"].nunique(),
             "median papers on other frameworks": by_rule["papers"].median(),
             "median binding, kJ/mol Si": by_rule["kj_mol_si"].median(),
