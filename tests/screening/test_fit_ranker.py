@@ -34,7 +34,8 @@ def shaken(name, seed, scale=1.0, **info):
 def left_alone(atoms, mode="pressure"):
     """Stands in for the potential, which would take all copies of a framework to one minimum."""
     volume = 3 * atoms.get_volume() / len(atoms)
-    return Relaxed(atoms, -12400 + volume / 10 + atoms.positions.std(), volume, "relaxed", 0)
+    energy = -12400 + volume / 10 + atoms.positions.std()
+    return Relaxed(atoms, energy, volume, "relaxed", 0, np.arange(len(atoms)))
 
 
 def config(folder, *overrides):
@@ -65,7 +66,7 @@ def folder(tmp_path_factory):
     pd.DataFrame(routes | {"cryst_temp": 150, "cryst_time": 24}).to_csv(folder / "routes.csv")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ZEODIFF_CACHE", str(folder / "cache"))
-        patch.setattr(minimum, "relax", left_alone)
+        patch.setattr(minimum, "relax_net", left_alone)
         patch.setattr(corpus, "relax", left_alone)
         patch.setattr(corpus, "same_as", lambda _: None)  # the hypothetical ones are a shrunk CHA
         yield folder

@@ -5,9 +5,12 @@ from scipy.integrate import simpson
 from scipy.special import eval_legendre
 
 from tests.structures import disguised, framework_atoms
+from zeodiff.chemistry.structure.cell import ReducedCell, reduce_cell
 from zeodiff.chemistry.structure.periodic import pairs_within
+from zeodiff.screening.density import expand_density
 from zeodiff.screening.fitting.descriptors import local_distances
 from zeodiff.screening.radial_basis import RadialBasis, SoapSettings
+from zeodiff.screening.slc import relax
 from zeodiff.screening.soap import fit_basis, power_spectrum, power_spectrum_size, spectra
 
 
@@ -39,6 +42,39 @@ def test_the_power_spectrum_is_the_sum_over_triplets(basis):
         )
         assert found[order, 0] == pytest.approx(block[0, 0], rel=2e-3, abs=1e-5)
         assert np.linalg.norm(found[order]) == pytest.approx(np.linalg.norm(block), rel=2e-3)
+
+
+def test_the_density_is_featomics(basis):
+    featomic = pytest.importorskip("featomic")
+    atoms, knots = framework_atoms("ABW"), np.linspace(0, 6, 601)
+    atoms.rattle(0.05, seed=0)
+    values, above = (basis.integrals(r)[1] for r in (knots, knots + 1e-6))
+    by_angular = {
+        order: {
+            "type": "Tabulated",
+            "points": [
+                {"position": r, "values": list(value), "derivatives": list((high - value) / 1e-6)}
+                for r, value, high in zip(knots, values[order].T, above[order].T, strict=True)
+            ],
+        }
+        for order in range(9)
+    }
+    theirs = featomic.SphericalExpansion(
+        cutoff={"radius": 6.0, "smoothing": {"type": "ShiftedCosine", "width": 0.3}},
+        density={"type": "DiracDelta"},  # the Gaussian is in the integrals
+        basis={"type": "Explicit", "by_angular": by_angular, "spline_accuracy": None},
+    ).compute(atoms)
+    ours = expand_density(ReducedCell(atoms, np.arange(len(atoms))), basis)[0][1]
+    for order in range(9):
+        block = theirs.block(o3_lambda=order, center_type=14, neighbor_type=14)
+        assert ours[:, order**2 : (order + 1) ** 2] == pytest.approx(block.values, abs=1e-5)
+
+
+def test_one_silicon_of_each_kind_gives_the_whole_spectrum(basis):
+    reduced = reduce_cell(relax(framework_atoms("LTA")).atoms)
+    assert len(set(reduced.representative[:24])) < 24
+    whole = power_spectrum(reduced.atoms, basis)
+    assert power_spectrum(reduced, basis) == pytest.approx(whole, abs=1e-6)
 
 
 def test_one_neighbour_is_a_gaussian_of_unit_norm_at_its_distance():

@@ -7,6 +7,10 @@ from itertools import combinations
 
 import numpy as np
 
+# The rim runs through training frameworks, and relaxing one again moves it by up to a tenth of
+# this. The map's unit is the training frameworks' standard deviation.
+RIM_MARGIN = 0.05
+
 
 @dataclass(frozen=True, eq=False)
 class Hull:
@@ -14,7 +18,7 @@ class Hull:
     """[triangle, corner, (map 1, map 2, energy)]."""
 
     def distance(self, point: np.ndarray, energy: float) -> tuple[float, bool]:
-        """Energy above the hull, and whether the hull covers this point of the map.
+        """Energy above the hull, and whether the hull, or the margin of its rim, covers this point.
 
         Facets at the rim are nearly upright, so extending them would put any point outside
         thousands of kJ/mol below the hull. Such a point is compared with the nearest bit of rim.
@@ -26,7 +30,8 @@ class Hull:
         start, along = self._rim[:, 0], self._rim[:, 1] - self._rim[:, 0]
         share = ((point - start[:, :2]) * along[:, :2]).sum(1) / (along[:, :2] ** 2).sum(1)
         feet = start + share.clip(0, 1)[:, None] * along
-        return energy - float(feet[np.linalg.norm(feet[:, :2] - point, axis=1).argmin(), 2]), False
+        gaps = np.linalg.norm(feet[:, :2] - point, axis=1)
+        return energy - float(feet[gaps.argmin(), 2]), bool(gaps.min() < RIM_MARGIN)
 
     @cached_property
     def _to_shares(self) -> np.ndarray:

@@ -10,20 +10,24 @@ from itertools import islice
 import numpy as np
 from ase import Atoms
 
-from zeodiff.chemistry.codes import shipped_table
-from zeodiff.chemistry.framework import block_columns, recognise
+from zeodiff.chemistry.codes import codes_by_topology, shipped_table
+from zeodiff.chemistry.framework import block_columns
 from zeodiff.chemistry.geometry.net import Net
+from zeodiff.chemistry.geometry.topology import describe_sites, topology_key
 from zeodiff.chemistry.structure.cell import ReducedCell
 
 _LAST_SHELL = 5
 
 
-def same_as(framework: Atoms) -> str | None:
-    """`recognise`, but the first shells rule out most nets in a quarter of its time."""
-    net = Net(ReducedCell(framework, np.arange(len(framework))))
+def same_as(framework: Atoms | ReducedCell) -> str | None:
+    """`recognise`, but the first shells rule out most nets in a fraction of its time."""
+    if isinstance(framework, Atoms):
+        framework = ReducedCell(framework, np.arange(len(framework)))
+    net = Net(framework)
     shells = [list(map(len, islice(net.shells(atom), 1, _LAST_SHELL))) for atom in net.sites]
-    may_be_known = (np.abs(_known_shells() - np.mean(shells, axis=0)) < 0.01).all(axis=1).any()
-    return recognise(framework) if may_be_known else None
+    if not (np.abs(_known_shells() - net.shares @ shells) < 0.01).all(axis=1).any():
+        return None
+    return codes_by_topology().get(topology_key(describe_sites(net)))
 
 
 @cache

@@ -1,14 +1,16 @@
-"""Take any structure to the all-silica SLC minimum that the ranker describes."""
+"""Take any structure to the all-silica SLC minimum of its net, which the ranker describes."""
 
 import time
 from functools import cache
 from typing import Any
 
+import numpy as np
 from ase import Atoms
 
 from zeodiff.chemistry.framework import whole_framework
 from zeodiff.chemistry.geometries import geometry_key
-from zeodiff.screening.slc import quartz_energy_kj_mol_si, relax
+from zeodiff.chemistry.structure.cell import ReducedCell
+from zeodiff.screening.slc import quartz_energy_kj_mol_si, relax_net
 from zeodiff.storage.cache import Cache
 
 # Quicker results are not worth a file each, when there are 300,000 of them.
@@ -22,9 +24,9 @@ def minimum(atoms: Atoms, cache_slower_than_s: float = CACHE_SLOWER_THAN_S) -> d
     if (saved := _minima().get(key)) is not None:
         return saved
     started = time.process_time()
-    relaxed = relax(framework)
+    relaxed = relax_net(framework)
     result = {
-        "structure": pack(relaxed.atoms),
+        "structure": pack(relaxed.atoms) | {"representative": relaxed.representative.tolist()},
         "energy_kj_mol_si": float(relaxed.energy_kj_mol_si),
         "above_quartz_kj_mol_si": float(relaxed.energy_kj_mol_si - quartz_energy_kj_mol_si()),
         "volume_a3_si": float(relaxed.volume_a3_si),
@@ -47,6 +49,12 @@ def unpack(packed: dict[str, list]) -> Atoms:
     return Atoms(packed["numbers"], packed["positions"], cell=packed["cell"], pbc=True)
 
 
+def reduced_cell(relaxed: dict[str, Any]) -> ReducedCell:
+    """The structure of a `minimum`, with the symmetry that it has there."""
+    packed = relaxed["structure"]
+    return ReducedCell(unpack(packed), np.array(packed["representative"]))
+
+
 @cache
 def _minima() -> Cache:
-    return Cache("minima", version=1)
+    return Cache("minima", version=2)

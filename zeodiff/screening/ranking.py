@@ -24,7 +24,7 @@ from zeodiff.screening.batch import (
 from zeodiff.screening.candidates import COLUMNS, ranking_table
 from zeodiff.screening.display import Displayed, Section, ranking_sections
 from zeodiff.screening.identity import same_as
-from zeodiff.screening.minimum import minimum, unpack
+from zeodiff.screening.minimum import minimum, reduced_cell, unpack
 from zeodiff.screening.radial_basis import SPECIES, RadialBasis
 from zeodiff.screening.ranker import Ranker, load_ranker
 from zeodiff.screening.soap import power_spectrum
@@ -122,11 +122,11 @@ def rank_structures(
 
 def _describe(basis: RadialBasis, atoms: Atoms) -> dict[str, Any]:
     relaxed = minimum(atoms)
-    framework = unpack(relaxed["structure"])
+    framework = reduced_cell(relaxed)
     return relaxed | {
         "same_as": same_as(framework),
         "spectrum": power_spectrum(framework, basis),
-        "t_atoms": int((framework.numbers == SPECIES["Si"]).sum()),
+        "t_atoms": int((framework.atoms.numbers == SPECIES["Si"]).sum()),
         "source_cell_a3": atoms.get_volume(),
     }
 

@@ -10,13 +10,16 @@ from ase.optimize import BFGS
 from tests.structures import disguised, framework_atoms
 from zeodiff.screening.slc import SLCCalculator, alpha_quartz, quartz_energy_kj_mol_si
 from zeodiff.screening.slc import parameters as slc
+from zeodiff.screening.slc.curvature import Curvature
 from zeodiff.screening.slc.ewald import Splitting, add_reciprocal_gradient, wave_indices
 from zeodiff.screening.slc.minimiser import relax_shells
 from zeodiff.screening.slc.neighbours import find_neighbours
-from zeodiff.screening.slc.pairs import COULOMB_ONLY, PairTerm, add_pair_gradient
+from zeodiff.screening.slc.pairs import COULOMB_ONLY, add_pair_gradient, pair_term
 from zeodiff.screening.slc.potential import Potential
+from zeodiff.screening.slc.sectors import Sectors
 from zeodiff.screening.slc.silica import Silica
 from zeodiff.screening.slc.surface import Surface
+from zeodiff.screening.slc.tetrahedra import Tetrahedra
 
 
 @pytest.fixture
@@ -35,8 +38,13 @@ def pair(term, distance):
     positions, cell = np.array([[0, 0, 0], [distance, 0, 0.0]]), 100 * np.eye(3)
     near = find_neighbours(positions, None, cell, 12.0)
     gradient = np.zeros((2, 3))
-    energy = add_pair_gradient(positions, near.shifts @ cell, near, term, gradient, np.zeros(6))
+    energy = add_pair_gradient(positions, cell, near, np.array([term]), gradient, np.zeros(6))
     return energy, gradient[1, 0]
+
+
+def numerical_hessian(surface):
+    steps = 1e-5 * np.eye(len(surface.origin.x))
+    return np.array([surface.at(x).gradient - surface.at(-x).gradient for x in steps]) / 2e-5
 
 
 def test_forces_match_finite_differences(distorted):
@@ -71,23 +79,41 @@ def test_energy_is_the_same_in_a_skewed_left_handed_cell(distorted):
 
 def test_hessian_matches_finite_differences(distorted):
     surface = Surface(Potential(relax_shells(Silica.from_atoms(distorted)).silica), "pressure")
-    steps = 1e-5 * np.eye(len(surface.origin.x))
-    numerical = np.array([surface.at(x).gradient - surface.at(-x).gradient for x in steps]) / 2e-5
-    assert np.triu(surface.hessian()) == pytest.approx(np.triu(numerical), abs=0.01)
+    expected = np.triu(numerical_hessian(surface))
+    assert np.triu(Curvature(surface).block(0)) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize(("name", "count"), [("ABW", 8), ("quartz", 4), ("SOD", 8), ("CHA", 4)])
+def test_sums_over_one_sector_of_a_crystal_equal_the_whole_sums(name, count):
+    silica, symmetry = (
+        Tetrahedra.from_atoms(disguised(framework_atoms(name))).primitive().symmetrised()
+    )
+    silica, sectors = relax_shells(silica).silica, Sectors(symmetry)
+    whole = Surface(Potential(silica), "pressure")
+    part = Surface(Potential(silica, sectors=sectors), "pressure", symmetry)
+    assert sectors.count == count
+    assert part.origin.energy_ev == pytest.approx(whole.origin.energy_ev, abs=1e-8)
+    assert part.origin.gradient == pytest.approx(whole.origin.gradient, abs=1e-7)
+    curvature, curvatures = Curvature(part), []
+    for sector, is_free in enumerate(sectors.scales > 0):
+        block = curvature.block(sector)[np.ix_(is_free, is_free)]
+        curvatures += list(np.linalg.eigvalsh(block, "U"))
+    expected = np.linalg.eigvalsh(numerical_hessian(whole))
+    assert sorted(curvatures) == pytest.approx(expected, abs=0.003)
 
 
 def test_ewald_sum_gives_the_madelung_constant_of_caesium_chloride():
     cell, positions = 4 * np.eye(3), np.array([[0, 0, 0], [2.0, 2, 2]])
     splitting = Splitting(12.0, 3.8)
     alpha, sinks = splitting.alpha_per_a, (np.zeros((2, 3)), np.zeros(6))
-    waves = wave_indices(cell, splitting)
+    waves = wave_indices(cell, splitting, np.eye(3)[None])
     energy = add_reciprocal_gradient(
         positions, cell, np.array([1.0, -1]), waves, alpha, 1.0, *sinks
     )
     for others, strength in (None, 2.0), (positions[1:], -1.0):
         near = find_neighbours(positions[:1], others, cell, 12.0)
-        term = PairTerm(0, int(others is not None), strength, alpha, COULOMB_ONLY)
-        energy += add_pair_gradient(positions, near.shifts @ cell, near, term, *sinks)
+        term = pair_term(0, int(others is not None), strength, alpha, COULOMB_ONLY)
+        energy += add_pair_gradient(positions, cell, near, np.array([term]), *sinks)
     energy -= 2 * alpha / math.sqrt(math.pi)
     assert -energy * math.sqrt(12) == pytest.approx(1.762675, abs=2e-6)
 
@@ -109,7 +135,7 @@ def test_buckingham_is_linear_inside_its_first_inflection_point(form):
     grid = np.linspace(0.5, 2, 150_001)
     slopes = np.gradient(exact(grid), grid)
     steepest = slopes.argmin()
-    term = PairTerm(0, 0, 0.0, 0.3, form)
+    term = pair_term(0, 0, 0.0, 0.3, form)
     for r in 1.2, 1.6, 2.6, 5.0, 11.9:
         assert pair(term, r)[0] == pytest.approx(exact(r), abs=1e-8)
     for r in 1e-3, 0.4, 0.8:
@@ -122,7 +148,8 @@ def test_neighbours_match_ase(distorted):
     near = find_neighbours(distorted.positions, None, cell, 12.0)
     ends = distorted.positions[near.partners] + near.shifts[near.images] @ cell
     ours = np.linalg.norm(ends - distorted.positions.repeat(np.diff(near.starts), axis=0), axis=1)
-    assert np.sort(ours) == pytest.approx(np.sort(neighbor_list("d", distorted, 12.0))[::2])
+    both_ways = ours.repeat((2 * near.weights).astype(int))
+    assert np.sort(both_ways) == pytest.approx(np.sort(neighbor_list("d", distorted, 12.0)))
 
 
 def test_an_ase_optimiser_finds_the_same_quartz():

@@ -18,6 +18,7 @@ from zeodiff.screening.slc import (
     relax,
     relaxation,
 )
+from zeodiff.screening.slc.curvature import Curvature
 from zeodiff.screening.slc.minimiser import relax_shells
 from zeodiff.screening.slc.potential import Potential
 from zeodiff.screening.slc.silica import Silica
@@ -56,7 +57,7 @@ def test_the_result_is_a_true_minimum_of_the_exact_potential(name):
     assert abs(atoms.get_forces()).max() < 3e-3
     assert abs(atoms.get_stress()).max() < 1e-4
     surface = Surface(Potential(relax_shells(Silica.from_atoms(atoms)).silica), "pressure")
-    assert np.linalg.eigvalsh(surface.hessian(), "U")[0] > -0.005
+    assert np.linalg.eigvalsh(Curvature(surface).block(0), "U")[0] > -0.005
     assert result.energy_kj_mol_si > quartz_energy_kj_mol_si()
 
 
@@ -121,10 +122,10 @@ def test_each_freedom_lowers_the_energy_and_the_input_is_untouched():
 def test_constant_volume_starts_afresh_when_constant_pressure_fails(monkeypatch):
     minimise = relaxation.minimise
 
-    def collapse_under_pressure(silica, mode):
+    def collapse_under_pressure(silica, mode, symmetry):
         if mode == "pressure":
             raise RelaxationError("the cell collapsed")
-        return minimise(silica, mode)
+        return minimise(silica, mode, symmetry)
 
     monkeypatch.setattr(relaxation, "minimise", collapse_under_pressure)
     atoms = framework_atoms("SOD")

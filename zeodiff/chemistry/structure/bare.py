@@ -14,7 +14,12 @@ from zeodiff.chemistry.structure.average import (
 )
 from zeodiff.chemistry.structure.limits import check_crystal
 from zeodiff.chemistry.structure.periodic import Pairs, pairs_within
-from zeodiff.chemistry.structure.tetrahedra import no_framework, t_t_links, tetrahedral_net
+from zeodiff.chemistry.structure.tetrahedra import (
+    bonds_among,
+    no_framework,
+    t_t_links,
+    tetrahedral_net,
+)
 from zeodiff.errors import InputError
 
 SILICON, OXYGEN = 14, 8
@@ -50,8 +55,9 @@ def bare_framework(atoms: Atoms) -> Atoms:
 
 def t_o_bonds(framework: Atoms) -> Pairs:
     """The bonds of a bare framework, from Si to O."""
-    pairs = pairs_within(framework.positions, framework.cell.array, LONGEST_BOND_A["O"])
-    return _to_anions(pairs, framework.numbers == SILICON)
+    longest_a, is_t = LONGEST_BOND_A["O"], framework.numbers == SILICON
+    pairs = pairs_within(framework.positions, framework.cell.array, CONTACT_PER_BOND * longest_a)
+    return bonds_among(_to_anions(pairs, is_t), longest_a, is_t)
 
 
 def is_interrupted(framework: Atoms) -> bool:
@@ -77,7 +83,7 @@ def _ordered_framework(sites: AverageSites, anion: str) -> Atoms:
 def _framework(sites: AverageSites, pairs: Pairs, anion: str) -> Atoms:
     overlaps = pairs[~sites.may_expand[pairs.first] & ~sites.may_expand[pairs.second]]
     contacts = _to_anions(pairs, sites.is_t)
-    bonds = contacts[contacts.distances < LONGEST_BOND_A[anion]]
+    bonds = bonds_among(contacts, LONGEST_BOND_A[anion], sites.is_former)
     _check_no_overlap(overlaps[np.isin(overlaps.first, t_t_links(bonds).first)])
     bonds = _without_cations(bonds, sites.is_former)
     bonds = _without_split_hydroxyls(_without_ligands(bonds, sites.may_expand))

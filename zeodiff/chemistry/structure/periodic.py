@@ -1,6 +1,7 @@
 """Neighbours, coincident atoms and connectivity in a periodic cell."""
 
 from dataclasses import dataclass
+from operator import mul
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -108,9 +109,16 @@ class Percolation:
 
     def _add_period(self, root: int, period: tuple[int, int, int]) -> None:
         periods = self._periods.setdefault(root, [])
-        is_new = len(periods) < 3 and period not in periods
-        if is_new and np.linalg.matrix_rank([*periods, period]) > len(periods):
+        if len(periods) < 3 and _is_independent(period, periods):
             periods.append(period)
+
+
+def _is_independent(period: tuple[int, int, int], others: list[tuple[int, int, int]]) -> bool:
+    if not others:
+        return True
+    (x, y, z), (a, b, c) = period, others[0]
+    normal = (y * c - z * b, z * a - x * c, x * b - y * a)
+    return any(normal) if len(others) == 1 else sum(map(mul, normal, others[1])) != 0
 
 
 def dimensionalities(

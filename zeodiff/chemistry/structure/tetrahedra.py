@@ -5,7 +5,32 @@ import numpy as np
 from zeodiff.chemistry.structure.periodic import Pairs, dimensionalities, pairs_within
 from zeodiff.errors import InputError
 
-SHORTEST_BOND_A = 1.2
+# Five standard deviations under Si-O, when every coordinate has 0.1 Å of noise.
+SHORTEST_BOND_A = 0.9
+_OCTAHEDRAL_BOND_SHARE = 0.92  # of the longest bond: 1.93 Å for oxygen
+
+
+def bonds_among(contacts: Pairs, longest_a: float, is_former: np.ndarray) -> Pairs:
+    """Which contacts from T atoms to anions are bonds. `is_former` marks those that are no cations.
+
+    No one length decides this in a strained or shaken framework, so counts do too. A contact is no
+    bond if both its ends have too many. One past `longest_a` is a bond if both its ends need it.
+    """
+    distances, count = contacts.distances, len(is_former)
+    is_bond, of_former = np.ones(len(distances), bool), is_former[contacts.first]
+    at_t = np.bincount(contacts.first[of_former], minlength=count)
+    at_anion = np.bincount(contacts.second[of_former], minlength=count)
+    is_spare = (at_t[contacts.first] > 4) & (at_anion[contacts.second] > 2)
+    close = np.bincount(contacts.first, distances < _OCTAHEDRAL_BOND_SHARE * longest_a, count)
+    spare = np.flatnonzero(is_spare & (close[contacts.first] < 6))
+    for contact in spare[np.argsort(-distances[spare], kind="stable")]:
+        t_atom, anion = contacts.first[contact], contacts.second[contact]
+        if at_t[t_atom] > 4 and at_anion[anion] > 2:
+            is_bond[contact] = False
+            at_t[t_atom] -= 1
+            at_anion[anion] -= 1
+    is_needed = (at_t[contacts.first] == 4) & (at_anion[contacts.second] == 2)
+    return contacts[is_bond & (is_needed | (distances < longest_a))]
 
 
 def t_t_links(bonds: Pairs) -> Pairs:

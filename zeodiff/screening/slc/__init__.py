@@ -2,7 +2,7 @@
 
 from zeodiff.screening.slc.calculator import SLCCalculator
 from zeodiff.screening.slc.quartz import alpha_quartz, quartz_energy_kj_mol_si
-from zeodiff.screening.slc.relaxation import Mode, Relaxed, relax
+from zeodiff.screening.slc.relaxation import Mode, Relaxed, relax, relax_net
 from zeodiff.screening.slc.silica import RelaxationError
 
 __all__ = [
@@ -13,4 +13,5 @@ __all__ = [
     "alpha_quartz",
     "quartz_energy_kj_mol_si",
     "relax",
+    "relax_net",
 ]

@@ -63,22 +63,25 @@ def add_bend_gradient(
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def add_bend_hessian(
+def bend_couplings(
     positions: np.ndarray,
     shells: np.ndarray,
     translations: np.ndarray,
     stiffness: float,
     rest_rad: float,
-    hessian: np.ndarray,
-) -> None:
-    """Add the 3 x 3 blocks above the diagonal. Every silicon comes before every shell."""
+) -> np.ndarray:
+    """The Hessian's 3 x 3 blocks: [i, p, q] joins silicon i's shells p and q.
+
+    [i, p, p] joins the silicon itself to its shell p.
+    """
+    blocks = np.zeros((len(shells), 4, 4, 3, 3))
     for i in range(len(shells)):
         units, lengths = _arms(positions, i, shells[i], translations[i])
         for p in range(4):
             for q in range(4):
                 if p == q:
                     continue
-                u, v, j, k = units[p], units[q], shells[i, p], shells[i, q]
+                u, v = units[p], units[q]
                 cos, _, slope, curvature = _bend(u, v, rest_rad)
                 for a in range(3):
                     for b in range(3):
@@ -92,9 +95,9 @@ def add_bend_hessian(
                         )
                         own *= stiffness / lengths[p] ** 2
                         mixed *= stiffness / (lengths[p] * lengths[q])
-                        hessian[3 * i + b, 3 * j + a] -= own + mixed
-                        if j < k:
-                            hessian[3 * j + a, 3 * k + b] += mixed
+                        blocks[i, p, p, b, a] -= own + mixed
+                        blocks[i, p, q, a, b] = mixed
+    return blocks
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -132,13 +135,6 @@ def add_spring_gradient(
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def add_spring_hessian(
-    positions: np.ndarray, oxygens: int, spring: tuple[float, float, float], hessian: np.ndarray
-) -> None:
-    """Add the blocks above the diagonal, without an anisotropy of under 1e-4 of the spring."""
-    for core in range(len(positions) - oxygens, len(positions)):
-        d2 = 0.0
-        for a in range(3):
-            d2 += (positions[core, a] - positions[core - oxygens, a]) ** 2
-        for a in range(3):
-            hessian[3 * (core - oxygens) + a, 3 * core + a] -= _spring(d2, *spring)[1]
+def spring_stiffnesses(stretches: np.ndarray, spring: tuple[float, float, float]) -> np.ndarray:
+    """For each vector from a shell to its core. An anisotropy of under 1e-4 is left out."""
+    return np.array([_spring(d[0] ** 2 + d[1] ** 2 + d[2] ** 2, *spring)[1] for d in stretches])

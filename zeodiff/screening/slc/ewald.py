@@ -4,9 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from scipy.linalg.blas import ssyrk
-
-_WAVES_PER_BATCH = 256
 
 
 class Splitting(NamedTuple):
@@ -20,48 +17,39 @@ class Splitting(NamedTuple):
         return self.depth / self.cutoff_a
 
 
-def wave_indices(cell: np.ndarray, splitting: Splitting) -> np.ndarray:
-    """Miller indices of the reciprocal vectors inside the cutoff: one of each pair k, -k."""
-    k_max = 2 * splitting.depth * splitting.alpha_per_a
-    limits = (k_max / (2 * np.pi) * np.linalg.norm(cell, axis=1)).astype(int)
-    indices = np.indices(2 * limits + 1).reshape(3, -1).T - limits
-    indices = indices[len(indices) // 2 + 1 :]
-    waves = indices @ (2 * np.pi * np.linalg.inv(cell).T)
-    return np.ascontiguousarray(indices[(waves**2).sum(axis=1) < k_max**2])
+def wave_indices(cell: np.ndarray, splitting: Splitting, rotations: np.ndarray) -> np.ndarray:
+    """Rows of h, k, l and a count, for the reciprocal vectors inside the cutoff.
 
-
-def reciprocal_hessian(
-    positions: np.ndarray,
-    cell: np.ndarray,
-    charges: np.ndarray,
-    indices: np.ndarray,
-    alpha: float,
-    coulomb_ev_a: float,
-    size: int,
-) -> np.ndarray:
-    """A new square matrix of `size` rows that holds the 3 x 3 blocks above the diagonal.
-
-    Block (i, j) is the sum over k of 2 w q_i q_j k kᵀ cos(k·r_ij). That is a Gram matrix, which
-    BLAS builds far faster than any loop.
+    One vector stands for all that the crystal's `rotations` make of it, and k also stands for -k.
     """
-    hessian = np.zeros((size, size), np.float32, order="F")
-    all_waves = indices @ (2 * np.pi * np.linalg.inv(cell).T)
-    prefactor = 8 * np.pi * coulomb_ev_a / abs(np.linalg.det(cell))
-    strengths = charges.astype(np.float32)[:, None, None]
-    for start in range(0, len(indices), _WAVES_PER_BATCH):
-        waves = all_waves[start : start + _WAVES_PER_BATCH]
-        k2 = (waves**2).sum(axis=1)
-        scaled = waves.T * np.sqrt(prefactor * np.exp(-k2 / (4 * alpha**2)) / k2)
-        phases = (positions @ waves.T).astype(np.float32)
-        amplitudes = strengths * np.stack([np.cos(phases), np.sin(phases)], axis=1)
-        factor = np.zeros((size, 2 * len(waves)), np.float32)
-        np.multiply(
-            amplitudes[:, None],
-            scaled.astype(np.float32, order="C")[:, None],
-            out=factor[: positions.size].reshape(len(positions), 3, 2, -1),
-        )
-        hessian = ssyrk(1.0, factor.T, beta=1.0, c=hessian, trans=1, lower=1, overwrite_c=1)
-    return hessian.T
+    k_max = 2 * splitting.depth * splitting.alpha_per_a
+    basis = 2 * np.pi * np.linalg.inv(cell).T
+    limits = (k_max / (2 * np.pi) * np.sqrt((cell**2).sum(axis=1))).astype(np.int64)
+    turns = np.rint(basis @ rotations @ cell.T / (2 * np.pi)).astype(np.int64)
+    return _distinct_waves(basis, k_max, limits, turns @ np.array([1 << 40, 1 << 20, 1]))
+
+
+@njit(cache=True)
+def _distinct_waves(
+    basis: np.ndarray, k_max: float, limits: np.ndarray, codes: np.ndarray
+) -> np.ndarray:
+    """`codes[g]` turns a vector's indices into one number for its image. The largest is kept."""
+    found = np.empty(((limits[0] + 1) * (2 * limits[1] + 1) * (2 * limits[2] + 1), 4), np.int64)
+    count = 0
+    for a in range(limits[0] + 1):
+        for b in range(-limits[1], limits[1] + 1):
+            for c in range(-limits[2], limits[2] + 1):
+                own, k2, above, equal = (a << 40) + (b << 20) + c, 0.0, 0, 0
+                for axis in range(3):
+                    k2 += (a * basis[0, axis] + b * basis[1, axis] + c * basis[2, axis]) ** 2
+                for g in range(len(codes) if k2 < k_max**2 else 0):
+                    image = abs(a * codes[g, 0] + b * codes[g, 1] + c * codes[g, 2])
+                    above, equal = above + (image > own), equal + (image == own)
+                if own > 0 and equal and not above:
+                    for column, value in enumerate((a, b, c, len(codes) // equal)):
+                        found[count, column] = value
+                    count += 1
+    return found[:count]
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -98,7 +86,7 @@ def add_reciprocal_gradient(
     n = len(positions)
     basis = 2 * np.pi * np.linalg.inv(cell).T
     prefactor = 4 * np.pi * coulomb_ev_a / abs(np.linalg.det(cell))
-    limit = np.abs(indices).max()
+    limit = np.abs(indices[:, :3]).max()
     cos_a, sin_a = _phase_table(positions, basis[0], limit)
     cos_b, sin_b = _phase_table(positions, basis[1], limit)
     cos_c, sin_c = _phase_table(positions, basis[2], limit)
@@ -124,7 +112,7 @@ def add_reciprocal_gradient(
         ky = a * basis[0, 1] + b * basis[1, 1] + c * basis[2, 1]
         kz = a * basis[0, 2] + b * basis[1, 2] + c * basis[2, 2]
         k2 = kx * kx + ky * ky + kz * kz
-        weight = prefactor * np.exp(-k2 / (4 * alpha * alpha)) / k2
+        weight = indices[wave, 3] * prefactor * np.exp(-k2 / (4 * alpha * alpha)) / k2
         for i in range(n):
             pull = 2 * weight * (imaginary * cos[i] - real * sin[i])
             gx[i] += pull * kx

@@ -1,5 +1,6 @@
 """Minimisation, of the shells alone or of the whole structure down to a true minimum."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -10,8 +11,10 @@ from zeodiff.screening.slc.curvature import FLAT_EV_A2, Curvature
 from zeodiff.screening.slc.ewald import Splitting
 from zeodiff.screening.slc.lbfgs import descend
 from zeodiff.screening.slc.potential import EXACT, Potential, quick_splitting
+from zeodiff.screening.slc.sectors import Sectors
 from zeodiff.screening.slc.silica import RelaxationError, Silica
 from zeodiff.screening.slc.surface import Mode, Point, Surface
+from zeodiff.screening.slc.symmetry import Symmetry
 
 FORCE_TOLERANCE_EV_A = 1e-3
 STEP_TOLERANCE_A = 2e-3
@@ -32,51 +35,76 @@ class Minimum(NamedTuple):
     silica: Silica
     energy_ev: float
     evaluations: int
+    symmetry: Symmetry
 
 
 def relax_shells(
     silica: Silica, tolerance_ev_a: float = FORCE_TOLERANCE_EV_A, splitting: Splitting = EXACT
 ) -> Minimum:
     """Relax the shells, from wherever their bonds would usually pull them."""
-    surface = Surface(Potential(_with_polarised_shells(silica), splitting), "shells")
-    path = descend(surface, surface.origin, lambda force: force / _SHELL_STIFFNESS_EV_A2)
-    for point, _ in islice(path, 200):
-        if surface.longest(point.gradient) < tolerance_ev_a:
-            return Minimum(surface.structure(point.x), point.energy_ev, surface.evaluations)
-    raise RelaxationError("the oxygen shells did not converge: do atoms overlap?")
+    potential = Potential(_with_polarised_shells(silica), splitting)
+    return _settle_shells(Surface(potential, "shells"), tolerance_ev_a)
 
 
-def minimise(silica: Silica, mode: Mode) -> Minimum:
-    """Descend to a point with no force and no negative curvature."""
-    silica, _, evaluations = relax_shells(silica, 0.01, quick_splitting(silica))
+def minimise(silica: Silica, mode: Mode, symmetry: Symmetry) -> Minimum:
+    """Descend to a point with no force and no negative curvature.
+
+    The structure keeps its `symmetry` down to a point with no force. If that is a saddle point,
+    it gives up what its softest mode breaks, and goes on. So noise never chooses the way down.
+    """
+    sectors, splitting = Sectors(symmetry), quick_splitting(silica)
+
+    def surface_here() -> Surface:
+        quick, exact = (Potential(silica, sums, sectors) for sums in (splitting, EXACT))
+        return Surface(quick, mode, symmetry, exact)
+
+    polarised = Potential(_with_polarised_shells(silica), splitting, sectors)
+    silica, _, evaluations, _ = _settle_shells(Surface(polarised, "shells", symmetry), 0.01)
     for _ in range(_MAX_ROUNDS):
-        surface = Surface(Potential(silica, quick_splitting(silica)), mode, exact=Potential(silica))
-        point, is_minimum = _round(surface)
-        evaluations += surface.evaluations
+        surface = surface_here()
+        curvature = Curvature(surface)
+        force = surface.longest(surface.origin.gradient)
+        shift_ev_a2 = FLAT_EV_A2 if force < _CALM_EV_A else min(force, 0.5)
+        point, is_still = _slide(
+            surface, surface.origin, curvature.preconditioner(surface, shift_ev_a2)
+        )
         silica = surface.structure(point.x)
-        if is_minimum:
-            return Minimum(silica, point.energy_ev, evaluations)
+        if is_still and surface.longest(point.x) < _TRUSTED_A:
+            direction = curvature.unstable_direction()
+            evaluations += surface.evaluations
+            if direction is None:
+                return Minimum(silica, point.energy_ev, evaluations, symmetry)
+            symmetry = symmetry.keeping(direction)
+            sectors = Sectors(symmetry)
+            surface = surface_here()
+            start = _step_off_saddle(surface, surface.allowed(direction))
+            point, _ = _slide(surface, start, curvature.preconditioner(surface, FLAT_EV_A2))
+            silica = surface.structure(point.x)
+        evaluations += surface.evaluations
+        del curvature  # or two Hessians would be in memory at once
         _check_intact(silica)
     raise RelaxationError(f"no minimum was found in {evaluations} steps")
 
 
-def _round(surface: Surface) -> tuple[Point, bool]:
-    """Factorise the Hessian, step off a saddle point, and run L-BFGS while that Hessian serves."""
-    start = surface.origin
-    force = surface.longest(start.gradient)
-    calm = force < _CALM_EV_A
-    curvature = Curvature(surface, FLAT_EV_A2 if calm else min(force, 0.5))
-    if calm and not curvature.is_stable:
-        direction = curvature.unstable_direction()
-        if direction is not None:
-            start = _step_off_saddle(surface, direction)
+def _settle_shells(surface: Surface, tolerance_ev_a: float) -> Minimum:
+    path = descend(surface, surface.origin, lambda force: force / _SHELL_STIFFNESS_EV_A2)
+    for point, _ in islice(path, 200):
+        if surface.longest(point.gradient) < tolerance_ev_a:
+            silica = surface.structure(point.x)
+            return Minimum(silica, point.energy_ev, surface.evaluations, surface.symmetry)
+    raise RelaxationError("the oxygen shells did not converge: do atoms overlap?")
+
+
+def _slide(
+    surface: Surface, start: Point, precondition: Callable[[np.ndarray], np.ndarray]
+) -> tuple[Point, bool]:
+    """Run L-BFGS while one Hessian serves, and say whether it came to rest."""
     # A larger Hessian costs more force evaluations, so it is kept for longer.
-    for point, step in islice(descend(surface, start, curvature.solve), 30 + len(start.x) // 50):
-        force, moved = surface.longest(point.gradient), surface.longest(point.x)
+    for point, step in islice(descend(surface, start, precondition), 30 + len(start.x) // 50):
+        force = surface.longest(point.gradient)
         if force < FORCE_TOLERANCE_EV_A and surface.longest(step) < STEP_TOLERANCE_A:
-            return point, curvature.is_stable and moved < _TRUSTED_A
-        # Stop short of a symmetric saddle point, or rounding errors choose the way off it.
-        if moved > _STALE_A or (not calm and force < _CALM_EV_A / 5):
+            return point, True
+        if surface.longest(point.x) > _STALE_A:
             break
     return point, False
 

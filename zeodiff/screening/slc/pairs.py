@@ -1,10 +1,8 @@
 """Real-space pair terms: screened Coulomb and Buckingham, with first and second derivatives.
 
-Each row of a neighbour list is gathered into contiguous buffers, so that the arithmetic runs in
+A neighbour list is gathered into contiguous buffers, so that the arithmetic runs in
 SIMD lanes. For that it may call no library function: erf and exp are polynomials here.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -27,17 +25,14 @@ _ERF_OVER_X = (
 _EXP = 1 / factorial(np.arange(_EXP_DEGREE + 1))
 
 
-class PairTerm(NamedTuple):
-    """One kind of pair. The offsets turn a neighbour list's indices into particle indices."""
-
-    site_offset: int
-    partner_offset: int
-    coulomb_ev_a: float
-    alpha_per_a: float
-    buckingham: Buckingham
-
-
 COULOMB_ONLY = Buckingham(0.0, 1.0, 0.0, 0.0)
+
+
+def pair_term(
+    first: int, second: int, coulomb_ev_a: float, alpha_per_a: float, form: Buckingham
+) -> list[float]:
+    """One kind of pair. `first` and `second` turn a neighbour list's indices into particles'."""
+    return [first, second, coulomb_ev_a, alpha_per_a, *form]
 
 
 @njit(inline="always", fastmath=True, error_model="numpy")
@@ -84,106 +79,80 @@ def _buckingham(r2: float, form: Buckingham) -> tuple[float, float, float]:
 
 @njit(inline="always", fastmath=True, error_model="numpy")
 def _gather(
-    site: np.ndarray,
-    others: np.ndarray,
-    partners: np.ndarray,
-    images: np.ndarray,
-    translations: np.ndarray,
-    x: np.ndarray,
-    y: np.ndarray,
-    z: np.ndarray,
+    positions: np.ndarray, cell: np.ndarray, near: Neighbours, term: np.ndarray, out: np.ndarray
 ) -> None:
-    px, py, pz = site[0], site[1], site[2]
-    for p in range(len(partners)):
-        j, image = partners[p], images[p]
-        x[p] = others[j, 0] + translations[image, 0] - px
-        y[p] = others[j, 1] + translations[image, 1] - py
-        z[p] = others[j, 2] + translations[image, 2] - pz
+    """Each pair's x, y and z, as the first three rows of `out`."""
+    others, partners, images = positions[int(term[1]) :], near.partners, near.images
+    x, y, z, translations = out[0], out[1], out[2], near.shifts @ cell
+    for row, site in enumerate(near.sites):
+        i = site + int(term[0])
+        px, py, pz = positions[i, 0], positions[i, 1], positions[i, 2]
+        for p in range(np.uint64(near.starts[row]), np.uint64(near.starts[row + 1])):
+            j, image = partners[p], images[p]
+            x[p] = others[j, 0] + translations[image, 0] - px
+            y[p] = others[j, 1] + translations[image, 1] - py
+            z[p] = others[j, 2] + translations[image, 2] - pz
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def add_pair_gradient(
     positions: np.ndarray,
-    translations: np.ndarray,
-    neighbours: Neighbours,
-    term: PairTerm,
+    cell: np.ndarray,
+    near: Neighbours,
+    terms: np.ndarray,
     gradient: np.ndarray,
     virial: np.ndarray,
 ) -> float:
     """Add to dE/dposition and to dE/dstrain (in Voigt order), and return the energy."""
-    starts = neighbours.starts
-    longest = np.diff(starts).max()
-    x, y, z, weight = np.empty(longest), np.empty(longest), np.empty(longest), np.empty(longest)
-    others, others_gradient = positions[term.partner_offset :], gradient[term.partner_offset :]
+    buffers, weights, partners = np.empty((4, len(near.weights))), near.weights, near.partners
+    x, y, z, pull = buffers[0], buffers[1], buffers[2], buffers[3]
     energy = xx = yy = zz = yz = xz = xy = 0.0
-    for row in range(len(starts) - 1):
-        i = row + term.site_offset
-        partners = neighbours.partners[starts[row] : starts[row + 1]]
-        images = neighbours.images[starts[row] : starts[row + 1]]
-        _gather(positions[i], others, partners, images, translations, x, y, z)
-        if term.buckingham.a_ev:
-            for p in range(len(partners)):
-                r2 = x[p] * x[p] + y[p] * y[p] + z[p] * z[p]
-                coulomb = _coulomb(r2, term.coulomb_ev_a, term.alpha_per_a)
-                short = _buckingham(r2, term.buckingham)
-                energy += coulomb[0] + short[0]
-                weight[p] = coulomb[1] + short[1]
-        else:
-            for p in range(len(partners)):
-                r2 = x[p] * x[p] + y[p] * y[p] + z[p] * z[p]
-                coulomb = _coulomb(r2, term.coulomb_ev_a, term.alpha_per_a)
-                energy += coulomb[0]
-                weight[p] = coulomb[1]
-        sum_x = sum_y = sum_z = 0.0
-        for p in range(len(partners)):
-            gx, gy, gz = weight[p] * x[p], weight[p] * y[p], weight[p] * z[p]
-            sum_x, sum_y, sum_z = sum_x + gx, sum_y + gy, sum_z + gz
+    for term in terms:
+        _gather(positions, cell, near, term, buffers)
+        strength, alpha, form = term[2], term[3], Buckingham(term[4], term[5], term[6], term[7])
+        for p in range(len(weights)):
+            coulomb = _coulomb(x[p] * x[p] + y[p] * y[p] + z[p] * z[p], strength, alpha)
+            energy += weights[p] * coulomb[0]
+            pull[p] = weights[p] * coulomb[1]
+        for p in range(len(weights) if form.a_ev else 0):
+            short = _buckingham(x[p] * x[p] + y[p] * y[p] + z[p] * z[p], form)
+            energy += weights[p] * short[0]
+            pull[p] += weights[p] * short[1]
+        for p in range(len(weights)):
+            gx, gy, gz = pull[p] * x[p], pull[p] * y[p], pull[p] * z[p]
             xx, yy, zz = xx + gx * x[p], yy + gy * y[p], zz + gz * z[p]
             yz, xz, xy = yz + gy * z[p], xz + gx * z[p], xy + gx * y[p]
             x[p], y[p], z[p] = gx, gy, gz
-        for p in range(len(partners)):
-            j = partners[p]
-            others_gradient[j, 0] += x[p]
-            others_gradient[j, 1] += y[p]
-            others_gradient[j, 2] += z[p]
-        gradient[i, 0] -= sum_x
-        gradient[i, 1] -= sum_y
-        gradient[i, 2] -= sum_z
+        others = gradient[int(term[1]) :]
+        for row, site in enumerate(near.sites):
+            sum_x = sum_y = sum_z = 0.0
+            for p in range(np.uint64(near.starts[row]), np.uint64(near.starts[row + 1])):
+                j, gx, gy, gz = partners[p], x[p], y[p], z[p]
+                sum_x, sum_y, sum_z = sum_x + gx, sum_y + gy, sum_z + gz
+                others[j, 0] += gx
+                others[j, 1] += gy
+                others[j, 2] += gz
+            for a, total in enumerate((sum_x, sum_y, sum_z)):
+                gradient[site + int(term[0]), a] -= total
     for component, value in enumerate((xx, yy, zz, yz, xz, xy)):
         virial[component] += value
     return energy
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def add_pair_hessian(
-    positions: np.ndarray,
-    translations: np.ndarray,
-    neighbours: Neighbours,
-    term: PairTerm,
-    hessian: np.ndarray,
-) -> None:
-    """Add the 3 x 3 blocks above the diagonal."""
-    starts = neighbours.starts
-    longest = np.diff(starts).max()
-    x, y, z = np.empty(longest), np.empty(longest), np.empty(longest)
-    isotropic, radial = np.empty(longest), np.empty(longest)
-    others = positions[term.partner_offset :]
-    for row in range(len(starts) - 1):
-        i = row + term.site_offset
-        partners = neighbours.partners[starts[row] : starts[row + 1]]
-        images = neighbours.images[starts[row] : starts[row + 1]]
-        _gather(positions[i], others, partners, images, translations, x, y, z)
-        for p in range(len(partners)):
-            r2 = x[p] * x[p] + y[p] * y[p] + z[p] * z[p]
-            coulomb = _coulomb(r2, term.coulomb_ev_a, term.alpha_per_a)
-            short = _buckingham(r2, term.buckingham)
-            isotropic[p], radial[p] = coulomb[1] + short[1], coulomb[2] + short[2]
-        for p in range(len(partners)):
-            j = partners[p] + term.partner_offset
-            top, left = 3 * min(i, j), 3 * max(i, j)
-            d = (x[p], y[p], z[p])
-            across, along = isotropic[p], radial[p]
-            for a in range(3):
-                for b in range(3):
-                    value = along * d[a] * d[b] + (across if a == b else 0.0)
-                    hessian[np.uint64(top + a), np.uint64(left + b)] -= np.float32(value)
+def pair_curvatures(
+    positions: np.ndarray, cell: np.ndarray, near: Neighbours, term: np.ndarray
+) -> np.ndarray:
+    """Rows of x, y, z, u and v. The Hessian of a pair's energy by its vector r is u + v r rᵀ."""
+    buffers, weights = np.empty((5, len(near.weights))), near.weights
+    x, y, z, isotropic, radial = buffers[0], buffers[1], buffers[2], buffers[3], buffers[4]
+    _gather(positions, cell, near, term, buffers)
+    strength, alpha, form = term[2], term[3], Buckingham(term[4], term[5], term[6], term[7])
+    for p in range(len(weights)):
+        coulomb = _coulomb(x[p] * x[p] + y[p] * y[p] + z[p] * z[p], strength, alpha)
+        isotropic[p], radial[p] = weights[p] * coulomb[1], weights[p] * coulomb[2]
+    for p in range(len(weights) if form.a_ev else 0):
+        short = _buckingham(x[p] * x[p] + y[p] * y[p] + z[p] * z[p], form)
+        isotropic[p] += weights[p] * short[1]
+        radial[p] += weights[p] * short[2]
+    return buffers

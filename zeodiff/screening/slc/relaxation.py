@@ -14,26 +14,32 @@ from scipy.spatial import KDTree
 from zeodiff.chemistry.structure.bare import SI_O_BOND_A
 from zeodiff.errors import InputError
 from zeodiff.screening.slc.minimiser import Minimum, minimise, relax_shells
-from zeodiff.screening.slc.parameters import BOND_CUTOFF_A, KJ_MOL_PER_EV
+from zeodiff.screening.slc.parameters import KJ_MOL_PER_EV
 from zeodiff.screening.slc.silica import RelaxationError, Silica, check_formula
 from zeodiff.screening.slc.surface import Mode
+from zeodiff.screening.slc.symmetry import Symmetry
+from zeodiff.screening.slc.tetrahedra import Tetrahedra
 
 # The Hessian is dense: at this size it and its factor take 4 GB.
 MAX_T_ATOMS = 1500
-# A start may hold another element's longer bonds, such as Zn-O. The result may not.
-_LONG_BONDS_A = (2.1, 2.3)
 _UNMOVED_A = 0.01
+# Bonds that agree this well are taken to be equal by symmetry, until that proves unstable.
+_SYMMETRIC_A = 0.01
 
 
 @dataclass(frozen=True)
 class Relaxed:
-    """`atoms` is a reduced primitive cell, without shells. `steps` counts force evaluations."""
+    """`atoms` is a reduced primitive cell, without shells. `steps` counts force evaluations.
+
+    Symmetry makes atom i equal to atom `representative[i]`.
+    """
 
     atoms: Atoms
     energy_kj_mol_si: float
     volume_a3_si: float
     status: str
     steps: int
+    representative: np.ndarray
 
 
 def relax(atoms: Atoms, mode: Mode = "pressure") -> Relaxed:
@@ -47,28 +53,33 @@ def relax(atoms: Atoms, mode: Mode = "pressure") -> Relaxed:
         raise InputError(f"mode is {mode!r}, but must be one of {', '.join(get_args(Mode))}")
     cell = primitive_cell(atoms, tolerance_a=1e-4 if mode == "shells" else 0.01)
     if mode == "shells":
-        minimum, status = relax_shells(Silica.from_atoms(cell)), "shells only"
-    elif mode == "volume":
-        start = _start(cell)
-        minimum, status = _relax_geometry(start, mode), "constant volume"
-    else:
-        start = _scaled_to_silica(_start(cell))
-        try:
-            minimum = _relax_geometry(start, mode)
-            unmoved = _largest_move_a(cell, minimum.silica) < _UNMOVED_A
-            status = "already at a minimum" if unmoved else "relaxed"
-        except RelaxationError:
-            minimum, status = _relax_geometry(start, "volume"), "constant volume"
-    silica = minimum.silica
-    relaxed = silica.to_atoms()
-    relaxed.info = dict(atoms.info)
-    return Relaxed(
-        relaxed,
-        minimum.energy_ev * KJ_MOL_PER_EV / silica.t_atoms,
-        silica.volume_a3 / silica.t_atoms,
-        status,
-        minimum.evaluations,
-    )
+        return _result(atoms, relax_shells(Silica.from_atoms(cell)), "shells only")
+    given = Tetrahedra.from_atoms(cell)
+    start, symmetry = given.symmetrised(_SYMMETRIC_A)
+    if mode == "pressure":
+        start = _scaled_to_silica(start)
+        with suppress(RelaxationError):
+            minimum = _relax_geometry(start, mode, symmetry)
+            return _result(atoms, minimum, _status(given, minimum.silica))
+    return _result(atoms, _relax_geometry(start, "volume", symmetry), "constant volume")
+
+
+def relax_net(atoms: Atoms) -> Relaxed:
+    """The minimum that belongs to an all-silica framework's net, in the net's own smallest cell.
+
+    The start is the framework's mean over every symmetry that its net allows. That undoes what
+    guests, heat or another program did to it, so other files of the net go down the same way.
+    Where that start fails, the framework is relaxed from less symmetry, and at last as it stands.
+    """
+    given = Tetrahedra.from_atoms(atoms)
+    primitive = given.primitive()
+    _check_size(len(primitive.centres))
+    for within_a in (np.inf, _SYMMETRIC_A):
+        start, symmetry = primitive.symmetrised(within_a)
+        with suppress(RelaxationError):
+            minimum = _relax_geometry(_scaled_to_silica(start), "pressure", symmetry)
+            return _result(atoms, minimum, _status(given, minimum.silica))
+    return relax(atoms)
 
 
 def primitive_cell(atoms: Atoms, tolerance_a: float) -> Atoms:
@@ -108,14 +119,6 @@ def _possible_translations(atoms: Atoms, tolerance_a: float) -> int:
     return len(shifts)
 
 
-def _start(cell: Atoms) -> Silica:
-    """Short bonds are tried first: a strained framework can have an unbonded O at 2.2 Å."""
-    for bond_a in (BOND_CUTOFF_A, *_LONG_BONDS_A[:-1]):
-        with suppress(RelaxationError):
-            return Silica.from_atoms(cell, bond_a)
-    return Silica.from_atoms(cell, _LONG_BONDS_A[-1])
-
-
 def _scaled_to_silica(silica: Silica) -> Silica:
     """Rescale a framework whose bonds are another element's length, such as Ge-O."""
     scale = SI_O_BOND_A / np.linalg.norm(silica.bond_vectors(), axis=2).mean()
@@ -124,13 +127,32 @@ def _scaled_to_silica(silica: Silica) -> Silica:
     return replace(silica, positions=silica.positions * scale, cell=silica.cell * scale)
 
 
-def _relax_geometry(start: Silica, mode: Mode) -> Minimum:
-    minimum = minimise(start, mode)
+def _relax_geometry(start: Silica, mode: Mode, symmetry: Symmetry) -> Minimum:
+    minimum = minimise(start, mode, symmetry)
     Silica.from_atoms(minimum.silica.to_atoms())  # raises unless it is still four-connected
     return minimum
 
 
-def _largest_move_a(before: Atoms, after: Silica) -> float:
-    moves = after.to_atoms().get_scaled_positions() - before.get_scaled_positions()
-    vectors = np.concatenate([(moves - moves.round()) @ after.cell, after.cell - before.cell[:]])
-    return float(np.linalg.norm(vectors, axis=1).max())
+def _status(before: Tetrahedra, after: Silica) -> str:
+    """Compared by distances, which are the same in any cell and for a mirror image."""
+    repeats = len(before.centres) // after.t_atoms
+    bridges = after.bond_vectors().reshape(-1, 3)[np.argsort(after.bonded, axis=None)]
+    links_a = np.linalg.norm(bridges[::2] - bridges[1::2], axis=1).repeat(2 * repeats)
+    gaps_a = np.sort(np.linalg.norm(before.links, axis=1)) - np.sort(links_a)
+    growth = after.volume_a3 * repeats / abs(np.linalg.det(before.cell))
+    unmoved = abs(gaps_a).max() < _UNMOVED_A and abs(growth - 1) < 0.002
+    return "already at a minimum" if unmoved else "relaxed"
+
+
+def _result(given: Atoms, minimum: Minimum, status: str) -> Relaxed:
+    silica = minimum.silica
+    relaxed = silica.to_atoms()
+    relaxed.info = dict(given.info)
+    return Relaxed(
+        relaxed,
+        minimum.energy_ev * KJ_MOL_PER_EV / silica.t_atoms,
+        silica.volume_a3 / silica.t_atoms,
+        status,
+        minimum.evaluations,
+        minimum.symmetry.representative[: len(relaxed)],
+    )

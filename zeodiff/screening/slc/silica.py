@@ -27,20 +27,15 @@ class Silica:
     bond_shifts: np.ndarray
 
     @classmethod
-    def from_atoms(cls, atoms: Atoms, bond_a: float = BOND_CUTOFF_A) -> "Silica":
-        """Find the bonds, and put each shell on its core."""
+    def from_atoms(cls, atoms: Atoms) -> "Silica":
+        """Find the bonds that the potential bends, and put each shell on its core."""
         check_formula(atoms)
         cell = np.array(atoms.cell)
         wrapped = atoms.positions - np.floor(atoms.positions @ np.linalg.inv(cell)) @ cell
         silicons, oxygens = wrapped[atoms.numbers == 14], wrapped[atoms.numbers == 8]
-        bonds = find_neighbours(silicons, oxygens, cell, bond_a)
-        odd_silicons = np.count_nonzero(np.diff(bonds.starts) != 4)
-        odd_oxygens = np.count_nonzero(np.bincount(bonds.partners, minlength=len(oxygens)) != 2)
-        if odd_silicons or odd_oxygens:
-            raise RelaxationError(
-                f"not a four-connected framework: within {bond_a} Å, {odd_silicons} Si do "
-                f"not have four O, and {odd_oxygens} O do not have two Si"
-            )
+        bonds = find_neighbours(silicons, oxygens, cell, BOND_CUTOFF_A)
+        oxygen_counts = np.bincount(bonds.partners, minlength=len(oxygens))
+        check_four_connected(np.diff(bonds.starts), oxygen_counts)
         return cls(
             np.concatenate([silicons, oxygens, oxygens]),
             cell,
@@ -76,6 +71,15 @@ class Silica:
             positions=np.concatenate([self.positions[: self.t_atoms], self.positions[self.cores]]),
             cell=self.cell,
             pbc=True,
+        )
+
+
+def check_four_connected(bonds_of_silicons: np.ndarray, bonds_of_oxygens: np.ndarray) -> None:
+    odd_silicons, odd_oxygens = (bonds_of_silicons != 4).sum(), (bonds_of_oxygens != 2).sum()
+    if odd_silicons or odd_oxygens:
+        raise RelaxationError(
+            f"not a four-connected framework: {odd_silicons} Si do not have four O, and "
+            f"{odd_oxygens} O do not have two Si"
         )
 
 
