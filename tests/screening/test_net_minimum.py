@@ -112,7 +112,8 @@ def test_a_fifth_oxygen_at_two_angstroms_is_no_bond():
     atoms = framework_atoms("FAU", primitive=True)
     distances = atoms.get_distances(0, np.flatnonzero(atoms.numbers == 8), mic=True)
     atoms.set_cell(atoms.cell * 2.0 / np.sort(distances)[4], scale_atoms=True)
-    assert recognise(whole_framework(atoms)) == "FAU"
+    assert len(t_o_bonds(atoms).first) == 4 * 48
+    assert recognise(atoms) == "FAU"
 
 
 @pytest.mark.parametrize("name", ["H0020", "H0028", "H0035", "H0234"])

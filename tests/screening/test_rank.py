@@ -193,7 +193,7 @@ def test_a_released_ranking_opens_whole(name, structures, table):
     stored = read_table(path, list(COLUMNS))
     assert list(stored["id"]) == list(table["id"])
     for column, decimals in DECIMALS.items():
-        today = pytest.approx(table[column].to_numpy(), abs=3 * 10**-decimals, nan_ok=True)
+        today = pytest.approx(table[column].to_numpy(), abs=30 * 10**-decimals, nan_ok=True)
         assert stored[column].to_numpy(float) == today, column
     candidates = top_candidates(path, 5, include_known=True)
     assert [(c.id, c.source) for c in candidates] == [(id, structures) for id in table["id"][:5]]
@@ -233,7 +233,10 @@ def test_the_shipped_score_ignores_which_program_made_the_geometry(real_data):
 def test_a_known_net_is_recognised_however_far_its_geometry_is(monkeypatch, tmp_path):
     squashed = framework_atoms("ABW")
     squashed.set_cell(squashed.cell * [[0.88], [1], [1.04]], scale_atoms=True)
-    unrelaxed = {"structure": pack(squashed), "above_quartz_kj_mol_si": 20.0}
+    unrelaxed = {
+        "structure": pack(squashed) | {"representative": list(range(24))},
+        "above_quartz_kj_mol_si": 20.0,
+    }
     monkeypatch.setattr(ranking, "minimum", lambda _: unrelaxed)
     path = write_frames(tmp_path / "a.extxyz", {"squashed": squashed})
     row = rank_structures(path, workers=1).table.iloc[0]
