@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from ase import Atoms
+from scipy.spatial import KDTree
 
 from tests.structures import disguised, framework_atoms
 from zeodiff.chemistry import framework_descriptors
@@ -18,7 +19,10 @@ from zeodiff.chemistry.framework import (
     recognise,
 )
 from zeodiff.chemistry.geometry.amd import average_minimum_distances
+from zeodiff.chemistry.geometry.net import Net
 from zeodiff.chemistry.geometry.pores import ATOM_RADIUS_A, find_voids
+from zeodiff.chemistry.geometry.rings import find_rings
+from zeodiff.chemistry.likeness import CHANNEL_RINGS
 from zeodiff.chemistry.structure import cell as structure_cell
 from zeodiff.chemistry.structure.bare import bare_framework
 from zeodiff.chemistry.structure.files import read_framework
@@ -133,8 +137,46 @@ def test_every_known_framework_has_a_topology_of_its_own():
     assert recognise(bare_framework(framework_atoms("quartz"))) is None
 
 
+# From the Atlas of Zeolite Framework Types: the widest channels, and those that cross them.
+CHANNELS = {
+    "SOD": [], "TON": [10], "AFI": [12], "VFI": [18], "FER": [10, 8], "MOR": [12, 8], "STT": [9, 7],
+    "MWW": [10, 10], "UTL": [14, 12], "CHA": [8, 8, 8], "MFI": [10, 10, 10], "ITH": [10, 10, 9],
+    "OFF": [12, 8, 8], "MSE": [12, 10, 10], "FAU": [12, 12, 12], "ITT": [18, 10, 10],
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("code", CHANNELS)
+def test_channel_rings_are_the_published_ones_in_any_cell(code):
+    atoms = disguised(load_framework(code).atoms)
+    rings = find_rings(Net(structure_cell.ReducedCell(silicon_first(atoms), np.arange(len(atoms)))))
+    assert rings.channel_rings == [*CHANNELS[code], 0, 0, 0][:3]
+    assert rings.channel_rings == [load_framework(code).descriptors[n] for n in CHANNEL_RINGS]
+
+
+def silicon_first(atoms):
+    return atoms[np.argsort(-atoms.numbers, kind="stable")]
+
+
+@pytest.mark.parametrize("code", ["SOD", "ABW", "FAU", "MFI"])
+def test_the_empty_spheres_are_empty_and_their_tetrahedra_fill_the_cell(code):
+    atoms = load_framework(code).atoms
+    voids = find_voids(atoms)
+    volumes = np.linalg.det(voids.corners[:, 1:] - voids.corners[:, :1]) / 6
+    assert volumes.min() > -1e-9 and volumes.sum() == pytest.approx(atoms.cell.volume)
+    block = atoms.repeat(3).positions - atoms.cell.array.sum(axis=0)
+    centres = atoms.cell.scaled_positions(voids.centres) % 1 @ atoms.cell.array
+    np.testing.assert_allclose(KDTree(block).query(centres)[0], voids.radii_a, atol=1e-4)
+
+
+def test_the_nearest_frameworks_belong_to_the_net_and_not_to_its_geometry():
+    squashed = framework_atoms("ABW").repeat((2, 1, 1))
+    squashed.set_cell(squashed.cell * [[0.92], [1], [1.04]], scale_atoms=True)
+    squashed.rattle(0.03)
+    assert nearest_frameworks(load_framework(squashed)) == nearest_frameworks(load_framework("ABW"))
+
+
 def test_polytypes_are_nearest():
-    for code, relative in [("FAU", "EMT"), ("TON", "MTT"), ("CHA", "AEI")]:
+    for code, relative in [("FAU", "EMT"), ("TON", "MTT"), ("CHA", "AFT"), ("MFI", "MEL")]:
         assert relative in dict(nearest_frameworks(load_framework(code), 2))
 
 

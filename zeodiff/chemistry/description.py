@@ -1,8 +1,13 @@
 """A framework's density, rings and pores, for people to read."""
 
+import os
 from html import escape
+from itertools import islice
 from typing import Any
 
+from zeodiff.chemistry.codes import canonical_code
+from zeodiff.chemistry.likeness import CHANNEL_RINGS
+from zeodiff.chemistry.names import find_material
 from zeodiff.chemistry.target import TargetLike, find_target
 
 _LABELS = {
@@ -13,6 +18,7 @@ _LABELS = {
     "td10": "Topological density TD10",
     "ring_sizes": "Ring sizes",
     "channel_dimensionality": "Channel dimensionality",
+    "channel_rings": "Channel ring in each dimension",
     "largest_included_sphere": "Largest included sphere (Å)",
     "largest_free_sphere": "Largest free sphere (Å)",
     "largest_free_sphere_2d": "  that travels in two dimensions (Å)",
@@ -31,7 +37,10 @@ class Description(dict[str, Any]):
         return name if name == code else f"{name} {topology}"
 
     def _rows(self) -> list[tuple[str, str]]:
-        return [(label, _text(self[key])) for key, label in _LABELS.items()]
+        shown = self | {
+            "channel_rings": [self[key] for key in CHANNEL_RINGS if self[key]] or "none"
+        }
+        return [(label, _text(shown[key])) for key, label in _LABELS.items()]
 
     def __str__(self) -> str:
         lines = [f"  {label:<38}{text}" for label, text in self._rows()]
@@ -65,6 +74,18 @@ def describe(target: TargetLike) -> Description:
     names = {"name": found.framework.name, "code": found.framework.code}
     nearest = {"nearest_frameworks": found.neighbours}
     return Description(names | found.framework.descriptors | nearest)
+
+
+def is_one_framework(typed: str) -> bool:
+    """Whether `describe` can take this, as it cannot a folder or a file of several structures."""
+    path = os.path.expanduser(typed)  # noqa: PTH111 (pathlib raises for an unknown ~user)
+    if canonical_code(typed) or not os.path.exists(path):  # noqa: PTH110 (or for a long name)
+        return True
+    if os.path.isdir(path):  # noqa: PTH112
+        return find_material(typed) is not None
+    from zeodiff.chemistry.structure.files import iter_structures
+
+    return len(list(islice(iter_structures([path]), 2))) == 1
 
 
 def _text(value: object) -> str:

@@ -5,13 +5,13 @@ A code needs only the shipped table, so everything heavy is imported where it is
 
 import os
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from zeodiff.chemistry.codes import canonical_code, codes_by_topology, distinct_codes, shipped_table
+from zeodiff.chemistry.codes import canonical_code, codes_by_topology, shipped_table
+from zeodiff.chemistry.likeness import nearest_nets
 from zeodiff.chemistry.unknown_framework import why_unknown
 from zeodiff.errors import InputError, naming
 from zeodiff.storage.cache import Cache
@@ -133,15 +133,17 @@ def whole_framework(atoms: "Atoms") -> "Atoms":
 def nearest_frameworks(framework: Framework, k: int = 5) -> list[tuple[str, float]]:
     """The k other known frameworks most like this one, each with its distance.
 
-    The distance is a root mean square of standardised descriptors in which each block counts
-    equally, so that two known frameworks picked at random are about 1.4 apart.
+    Only the net counts: its channels, small rings, coordination sequences and point symbols. The
+    distance is a root mean square of those, standardised, so that two known frameworks picked at
+    random are about 1.4 apart.
+
+    Examples
+    --------
+    >>> nearest_frameworks(load_framework("FAU"), 1)[0][0]
+    'EMT'
     """
-    squares = []
-    for name, known in _known_blocks().items():
-        squares.append((((known - framework.blocks[name]) / known.std(axis=0)) ** 2).mean(axis=1))
-    distances = np.sqrt(np.mean(squares, axis=0))
-    ranked = [(distinct_codes()[i], float(distances[i])) for i in np.argsort(distances)]
-    return [pair for pair in ranked if pair[0] != framework.code][:k]
+    topology = dict(zip(block_columns()["topology"], framework.blocks["topology"], strict=True))
+    return nearest_nets(framework.descriptors | topology, framework.code, k)
 
 
 def _from_atoms(atoms: "Atoms", name: str = "", path: Path | None = None) -> Framework:
@@ -154,7 +156,7 @@ def _from_atoms(atoms: "Atoms", name: str = "", path: Path | None = None) -> Fra
         kind = type(atoms).__name__
         raise InputError(f"a framework is a code, a structure file or an ase.Atoms, not {kind!r}")
     bare = whole_framework(atoms)
-    store, key = Cache("frameworks", version=2), geometry_key(bare)
+    store, key = Cache("frameworks", version=3), geometry_key(bare)
     if (record := store.get(key)) is None:
         store.put(key, record := compute_descriptors(bare))
     name = name or str(atoms.info.get("name") or atoms.get_chemical_formula("metal"))
@@ -165,9 +167,3 @@ def _framework(name: str, record: dict[str, Any], **origin: Any) -> Framework:
     blocks = {block: np.array(values) for block, values in record["blocks"].items()}
     code = codes_by_topology().get(record["topology_key"])
     return Framework(name, code, dict(record["descriptors"]), blocks, **origin)
-
-
-@cache
-def _known_blocks() -> dict[str, np.ndarray]:
-    records = [shipped_table()["frameworks"][code] for code in distinct_codes()]
-    return {name: np.array([r["blocks"][name] for r in records]) for name in block_columns()}

@@ -12,16 +12,17 @@ from ase import Atoms
 from zeodiff.chemistry.codes import TABLE_PATH
 from zeodiff.chemistry.geometry.amd import average_minimum_distances
 from zeodiff.chemistry.geometry.net import Net
-from zeodiff.chemistry.geometry.pores import WATER_RADIUS_A, find_voids
-from zeodiff.chemistry.geometry.rings import find_rings
+from zeodiff.chemistry.geometry.pores import WATER_RADIUS_A, Voids, find_voids
+from zeodiff.chemistry.geometry.rings import Rings, find_rings
 from zeodiff.chemistry.geometry.topology import (
     describe_sites,
     ladder_shares,
     site_statistics,
     topology_key,
 )
+from zeodiff.chemistry.likeness import CHANNEL_RINGS, LAST_SHELL, nearest_nets
 from zeodiff.chemistry.structure.bare import SILICON, bare_framework
-from zeodiff.chemistry.structure.cell import reduce_cell
+from zeodiff.chemistry.structure.cell import ReducedCell, reduce_cell
 from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.storage.atomic import write_text
 from zeodiff.storage.datasets import data_path
@@ -41,27 +42,16 @@ def compute_descriptors(framework: Atoms) -> dict[str, Any]:
     net, voids = Net(reduced), find_voids(reduced.atoms)
     rings, sites = find_rings(net), describe_sites(net)
     statistics = site_statistics(sites)
-    free_a = voids.free_spheres_a()
-    measures = {
-        "framework_density": 1000 * net.size / voids.cell_volume_a3,
-        "largest_included_sphere": voids.included_sphere_a(),
-        "largest_free_sphere": free_a[0],
-        "largest_free_sphere_2d": free_a[1],
-        "largest_free_sphere_3d": free_a[2],
-        "channel_dimensionality": rings.dimensionality,
-        "accessible_volume_percent": 100 * voids.volume_share(WATER_RADIUS_A, reachable_only=True),
-    }
+    measures = {"framework_density": 1000 * net.size / voids.cell_volume_a3}
+    measures |= measure_pores(voids, rings)
     descriptors = {
         "t_atoms": int((framework.numbers == SILICON).sum()),
-        "ring_sizes": sorted(rings.per_t_atom),
-        **{name: round(value, 2) for name, value in measures.items()},
+        **_described(measures, rings),
         "distinct_t_sites": len(sites),
         "td10": round(statistics["td10"], 1),
         "interrupted": statistics["t_interrupted"] > 0,
     }
 
-    ring_counts = {str(size): rings.per_t_atom.get(size, 0.0) for size in RING_SIZES}
-    ring_counts["larger"] = sum(n for size, n in rings.per_t_atom.items() if size > RING_SIZES[-1])
     amd = average_minimum_distances(reduced.atoms[: net.size], AMD_NEIGHBOURS)
     blocks = {
         "framework": {
@@ -70,11 +60,10 @@ def compute_descriptors(framework: Atoms) -> dict[str, Any]:
                 f"room_for_{d}a_percent": 100 * voids.volume_share(d / 2) for d in PROBE_DIAMETERS_A
             },
             "largest_ring": max(rings.per_t_atom, default=0),
-            **{f"has_ring_{size}": count > 0 for size, count in ring_counts.items()},
+            **{f"has_ring_{size}": count > 0 for size, count in _ring_counts(rings).items()},
         },
         "topology": {
-            # A wide window can be drawn in hundreds of ways, hence the logarithm.
-            **{f"log_rings_{size}_per_t": np.log1p(count) for size, count in ring_counts.items()},
+            **_log_ring_counts(rings),
             "has_odd_ring": any(size % 2 for size in rings.per_t_atom),
             **ladder_shares(net),
             **statistics,
@@ -86,10 +75,54 @@ def compute_descriptors(framework: Atoms) -> dict[str, Any]:
         "descriptors": descriptors,
         "columns": {name: list(block) for name, block in blocks.items()},
         "blocks": {
-            name: [round(float(value), DECIMALS) + 0.0 for value in block.values()]
-            for name, block in blocks.items()
+            name: [_rounded(value) for value in block.values()] for name, block in blocks.items()
         },
     }
+
+
+def screen_framework(reduced: ReducedCell, code: str | None, k: int) -> tuple[dict, list]:
+    """The quick part of a description: pores, rings and channels, and the k nearest frameworks."""
+    net = Net(reduced)
+    rings = find_rings(net)
+    descriptors = _described(measure_pores(find_voids(reduced.atoms), rings), rings)
+    topology = _log_ring_counts(rings) | site_statistics(describe_sites(net, LAST_SHELL))
+    stored = {name: _rounded(value) for name, value in topology.items()}
+    return descriptors, nearest_nets(descriptors | stored, code, k)
+
+
+def measure_pores(voids: Voids, rings: Rings) -> dict[str, float]:
+    free_a = voids.free_spheres_a()
+    return {
+        "largest_included_sphere": voids.included_sphere_a(),
+        "largest_free_sphere": free_a[0],
+        "largest_free_sphere_2d": free_a[1],
+        "largest_free_sphere_3d": free_a[2],
+        "channel_dimensionality": rings.dimensionality,
+        "accessible_volume_percent": 100 * voids.volume_share(WATER_RADIUS_A, reachable_only=True),
+    }
+
+
+def _described(measures: dict[str, float], rings: Rings) -> dict[str, Any]:
+    return {
+        "ring_sizes": sorted(rings.per_t_atom),
+        **{name: round(value, 2) for name, value in measures.items()},
+        **dict(zip(CHANNEL_RINGS, rings.channel_rings, strict=True)),
+    }
+
+
+def _ring_counts(rings: Rings) -> dict[str, float]:
+    ring_counts = {str(size): rings.per_t_atom.get(size, 0.0) for size in RING_SIZES}
+    ring_counts["larger"] = sum(n for size, n in rings.per_t_atom.items() if size > RING_SIZES[-1])
+    return ring_counts
+
+
+def _log_ring_counts(rings: Rings) -> dict[str, float]:
+    """A wide window can be drawn in hundreds of ways, hence the logarithm."""
+    return {f"log_rings_{size}_per_t": np.log1p(n) for size, n in _ring_counts(rings).items()}
+
+
+def _rounded(value: float) -> float:
+    return round(float(value), DECIMALS) + 0.0
 
 
 def compute_topology_key(framework: Atoms) -> str:

@@ -1,19 +1,23 @@
 """Pore sizes and volumes from the Voronoi network of the atoms, with no grid and no sampling."""
 
 from dataclasses import dataclass
-from itertools import permutations
+from functools import cached_property
+from itertools import product
 
 import numpy as np
 from ase import Atoms
-from scipy.spatial import Delaunay, KDTree
 
-from zeodiff.chemistry.structure.periodic import Percolation, dimensionalities, images_within
+from zeodiff.chemistry.geometry.kernel.delaunay import FACES, Binned, tetrahedra
+from zeodiff.chemistry.geometry.kernel.voids import percolate, volume_beyond
+from zeodiff.errors import InputError
 
 ATOM_RADIUS_A = 1.32  # For Si and O alike: the radius that reproduces the IZA's tables.
 WATER_RADIUS_A = 1.4
 # Symmetry puts many atoms on one sphere; a nudge makes every cell agree on how to split them up.
-NUDGE_A = 1e-6
-FACES = [[1, 2, 3], [0, 2, 3], [0, 1, 3], [0, 1, 2]]
+# The larger ones are for the rare tie that rounding still leaves.
+NUDGES_A = (1e-6, 1e-5, 1e-4)
+BIN_WIDTHS_A = np.array([4.0, 4.0, 1.0])
+_NEXT_CELLS = np.array(list(product((-1, 0, 1), repeat=3)))
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Voids:
     clearance_a: np.ndarray
     cell_volume_a3: float
 
-    @property
+    @cached_property
     def radii_a(self) -> np.ndarray:
         return np.linalg.norm(self.corners[:, 0] - self.centres, axis=1)
 
@@ -42,99 +46,77 @@ class Voids:
 
     def free_spheres_a(self) -> list[float]:
         """The diameters of the largest spheres that travel in one, two and three dimensions."""
-        percolation = Percolation(len(self.centres))
-        diameters: list[float] = []
-        passages = zip(self.first.tolist(), self.second.tolist(), self.shifts.tolist(), strict=True)
-        for passage, clearance_a in zip(passages, self.clearance_a, strict=True):
-            reached = percolation.join(*passage)
-            diameters += [_diameter_a(clearance_a)] * (reached - len(diameters))
-            if reached == 3:
-                break
-        return diameters
+        openings = percolate(len(self.centres), self.first, self.second, self.shifts)[0]
+        return [_diameter_a(clearance_a) for clearance_a in self.clearance_a[openings]]
 
     def volume_share(self, probe_radius_a: float, reachable_only: bool = False) -> float:
         """The share of the cell where a probe's centre fits, or where it can get to from afar."""
         reach_a = ATOM_RADIUS_A + probe_radius_a
         nodes = self.radii_a > reach_a
         if reachable_only:
-            wide = self.clearance_a > reach_a
+            wide = slice((self.clearance_a > reach_a).sum())
             passages = self.first[wide], self.second[wide], self.shifts[wide]
-            nodes &= dimensionalities(len(nodes), *passages) > 0
-        volume_a3 = _volume_beyond(self.corners[nodes], self.centres[nodes], reach_a)
+            nodes &= percolate(len(nodes), *passages)[1]
+        volume_a3 = volume_beyond(self.corners[nodes], self.centres[nodes], reach_a)
         return max(0.0, volume_a3 / self.cell_volume_a3)
 
 
 def find_voids(framework: Atoms) -> Voids:
-    cell, to_fractional = framework.cell.array, np.linalg.inv(framework.cell.array)
-    random = np.random.default_rng(0)
-    # The shift keeps the cell's faces off any symmetry plane, where nodes gather.
-    positions = framework.positions + random.random(3) @ cell
-    positions += random.normal(0, NUDGE_A, positions.shape)
-    corners, centres = _empty_spheres(positions @ to_fractional % 1, cell)
+    """The cell must be a reduced one, as `reduce_cell` gives."""
+    atoms, corners, centres, twins = _empty_spheres(framework)
+    points = atoms.positions[corners[..., 0]] + corners[..., 1:] @ atoms.cell
 
     # Each face belongs to two tetrahedra, perhaps in different cells.
-    faces = corners[:, FACES].reshape(-1, 3, 3)
-    middles = faces.mean(axis=1) @ to_fractional
-    twins = KDTree(middles % 1, boxsize=1).query(middles % 1, k=2)[1]
-    one, other = np.unique(np.sort(twins, axis=1), axis=0).T
-    shifts = (middles[one] - middles[other]).round().astype(int)
-    first, second = one // 4, other // 4
+    one = np.flatnonzero(twins > np.arange(len(twins)))
+    first, second = one // 4, twins[one] // 4
+    cells = sum(corners[:, corner, 1:] for corner in FACES.T).reshape(-1, 3)
+    shifts = (cells[one] - cells[twins[one]]) / 3
 
-    along = centres[second] + shifts @ cell - centres[first]
-    to_atom = faces[one, 0] - centres[first]
+    along = centres[second] + shifts @ atoms.cell - centres[first]
+    to_atom = points[first, FACES[one % 4, 0]] - centres[first]
     nearest = np.clip(_dot(to_atom, along) / np.maximum(_dot(along, along), 1e-30), 0, 1)
     clearance_a = np.linalg.norm(to_atom - nearest[:, None] * along, axis=1)
     order = np.argsort(-clearance_a)
     passages = first[order], second[order], shifts[order], clearance_a[order]
-    return Voids(corners, centres, *passages, float(framework.cell.volume))
+    return Voids(points, centres, *passages, float(framework.cell.volume))
 
 
-def _empty_spheres(fractional: np.ndarray, cell: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The Delaunay tetrahedra whose spheres have their centres in the cell, and those centres."""
+def _empty_spheres(framework: Atoms) -> tuple[Binned, np.ndarray, np.ndarray, np.ndarray]:
+    random = np.random.default_rng(0)
+    for nudge_a in NUDGES_A:
+        positions = framework.positions + random.normal(0, nudge_a, (len(framework), 3))
+        atoms = _binned(positions, framework.cell.array + random.normal(0, nudge_a, (3, 3)))
+        corners, centres, twins = tetrahedra(atoms, _first_face(atoms))
+        if twins.min() >= 0:
+            return atoms, corners, centres, twins
+    raise InputError("its pores cannot be measured; do some of its atoms coincide?")
+
+
+def _binned(positions: np.ndarray, cell: np.ndarray) -> Binned:
     to_fractional = np.linalg.inv(cell)
-    margin_a = 6.0
-    while True:
-        atoms, images = images_within(fractional, cell, margin_a)
-        points = (fractional[atoms] + images) @ cell
-        corners = points[Delaunay(points).simplices]
-        edges = corners[:, 1:] - corners[:, :1]
-        volumes = np.abs(np.linalg.det(edges)) / 6
-        # An atom's own images can make an exactly flat tetrahedron, at the outer edge.
-        solid = volumes > 1e-12
-        corners, edges, volumes = corners[solid], edges[solid], volumes[solid]
-        offsets = np.linalg.solve(edges, _dot(edges, edges)[..., None] / 2)[..., 0]
-        centres = corners[:, 0] + offsets
-        home = (np.floor(centres @ to_fractional) == 0).all(axis=1)
-        widest_a = np.linalg.norm(offsets[home], axis=1).max(initial=0)
-        if widest_a < margin_a and np.isclose(volumes[home].sum(), abs(np.linalg.det(cell))):
-            return corners[home], centres[home]
-        margin_a *= 1.4
+    fractional = positions @ to_fractional % 1
+    cells_per_a = np.linalg.norm(to_fractional, axis=0)
+    counts = np.ceil(1 / (cells_per_a * BIN_WIDTHS_A)).astype(np.int64)
+    bins = np.ravel_multi_index(tuple((fractional * counts).astype(int).T), counts, mode="clip")
+    order = np.argsort(bins)
+    starts = np.searchsorted(bins[order], np.arange(counts.prod() + 1))
+    to_bins = np.ascontiguousarray((to_fractional * counts).T)
+    return Binned(fractional[order] @ cell, cell, to_bins, cells_per_a * counts, counts, starts)
 
 
-def _volume_beyond(corners: np.ndarray, centres: np.ndarray, reach_a: float) -> float:
-    """The volume around these nodes that is farther than `reach_a` from every atom.
-
-    Each node owns 24 signed wedges, from an atom along `x` to an edge's middle, along `y` to a
-    face's centre and along `z` to the node. The part of a wedge outside the atom's sphere is
-    integrated in polar coordinates (Sastry et al., Phys. Rev. E 1997, 56, 5524, split it so).
-    """
-    total = 0.0
-    for atom, second, third, fourth in permutations(range(4)):
-        frame = corners[:, [second, third, fourth]] - corners[:, [atom]]
-        axes, triangle = np.linalg.qr(frame.transpose(0, 2, 1))
-        signs = np.sign(np.diagonal(triangle, axis1=1, axis2=2))
-        x, y, z = (np.einsum("nij,ni->nj", axes, centres - corners[:, atom]) * signs).T
-        sign, y, z = np.sign(y * z), np.abs(y), np.abs(z)
-        inner = np.maximum(reach_a, x)
-        limits = np.array([np.minimum(np.sqrt(np.maximum(inner**2 - x**2 - y**2, 0)), z), z])
-        angle = np.arctan2(limits, y)
-        integral = (
-            x / 6 * (x**2 * angle + y * limits)
-            + reach_a**3 / 3 * np.arctan2(x * limits, y * np.sqrt(x**2 + y**2 + limits**2))
-            - x / 3 * (inner**2 / 2 + reach_a**3 / inner) * angle
-        )
-        total += float(sign @ (integral[1] - integral[0]))
-    return total
+def _first_face(atoms: Binned) -> np.ndarray:
+    """An atom, its nearest neighbour, and the atom that sees those two at the widest angle."""
+    offsets = atoms.positions - atoms.positions[0]
+    wraps = -(offsets @ np.linalg.inv(atoms.cell)).round()
+    points = ((offsets + wraps @ atoms.cell)[:, None] + _NEXT_CELLS @ atoms.cell).reshape(-1, 3)
+    squares = _dot(points, points)
+    pair = np.argpartition(squares, 1)[:2]
+    from_neighbour = points - points[pair[1]]
+    lengths = np.sqrt(squares * _dot(from_neighbour, from_neighbour))
+    lengths[pair] = np.nan
+    widest = np.nanargmin(_dot(points, from_neighbour) / lengths)
+    atom, cell = np.divmod([*pair, widest], len(_NEXT_CELLS))
+    return np.column_stack([atom, wraps[atom] + _NEXT_CELLS[cell]]).astype(np.int64)
 
 
 def _diameter_a(clearance_a: float) -> float:
@@ -142,4 +124,4 @@ def _diameter_a(clearance_a: float) -> float:
 
 
 def _dot(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return (one * other).sum(axis=-1)
+    return np.einsum("ij,ij->i", one, other)

@@ -24,11 +24,11 @@ class Site:
     circuits: tuple[tuple[int, int], ...]
 
 
-def describe_sites(net: Net) -> dict[Site, Fraction]:
+def describe_sites(net: Net, shells: int = SHELLS) -> dict[Site, Fraction]:
     """The topologically distinct T sites, with their shares of the T atoms."""
     sites: dict[Site, Fraction] = {}
     for atom, share in zip(net.sites, net.shares, strict=True):
-        sequence = tuple(map(len, islice(net.shells(atom), SHELLS)))
+        sequence = tuple(map(len, islice(net.shells(atom), shells)))
         site = Site(sequence, _circuits(net, atom))
         sites[site] = sites.get(site, 0) + Fraction(round(share * net.size), net.size)
     return sites

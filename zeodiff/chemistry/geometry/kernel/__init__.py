@@ -1,0 +1,1 @@
+"""The compiled loops behind rings and pores."""

@@ -1,0 +1,27 @@
+"""Vectors as tuples, which compiled code keeps in registers where an array would be allocated."""
+
+import numpy as np
+from numba import njit
+
+Vector = tuple[float, float, float]
+
+
+@njit(cache=True)
+def vector(rows: np.ndarray, row: int) -> Vector:
+    return rows[row, 0], rows[row, 1], rows[row, 2]
+
+
+@njit(cache=True)
+def plus(one: Vector, factor: float, other: Vector) -> Vector:
+    return one[0] + factor * other[0], one[1] + factor * other[1], one[2] + factor * other[2]
+
+
+@njit(cache=True)
+def dot(one: Vector, other: Vector) -> float:
+    return one[0] * other[0] + one[1] * other[1] + one[2] * other[2]
+
+
+@njit(cache=True)
+def cross(one: Vector, other: Vector) -> Vector:
+    (a, b, c), (x, y, z) = one, other
+    return b * z - c * y, c * x - a * z, a * y - b * x
