@@ -26,8 +26,11 @@ from .reports.osdas import write_osdas as write_osdas
 from .reports.plans import write_plans as write_plans
 from .reports.products import plot_phase_map as plot_phase_map
 from .reports.products import write_prediction as write_prediction
+from .screening.descriptions import describe_structures as describe_structures
 from .screening.energies import relax as relax
+from .screening.filters import Filters as Filters
 from .screening.ranking import rank as rank
+from .screening.selection import select as select
 from .shortlist import plan as plan
 from .train import train as train
 

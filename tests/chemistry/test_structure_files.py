@@ -43,7 +43,7 @@ from zeodiff.errors import InputError
 
 
 def only(found):
-    ((_, load),) = found
+    ((_, load, *_),) = found
     return load()
 
 

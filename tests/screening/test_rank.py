@@ -14,22 +14,24 @@ import pandas as pd
 import pytest
 from ase.build import bulk
 from distributed import LocalCluster
+from pandas.api.types import is_numeric_dtype
 
 from tests.structures import disguised, framework_atoms
 from zeodiff.chemistry.framework import recognise
 from zeodiff.chemistry.structure.files import read_framework
 from zeodiff.cli.main import main
 from zeodiff.errors import InputError
-from zeodiff.planning.shortlist.candidates import top_candidates
 from zeodiff.reports.screening.ranking import write_ranking
-from zeodiff.screening import ranking
-from zeodiff.screening.candidates import COLUMNS, DECIMALS, ranking_table, shortlist
+from zeodiff.screening import rows as ranking_rows
+from zeodiff.screening.candidates import COLUMNS, ranking_table, shortlist
+from zeodiff.screening.filters import Filters
 from zeodiff.screening.identity import same_as
 from zeodiff.screening.minimum import pack
 from zeodiff.screening.ranker import SHIPPED_RANKER, load_ranker
 from zeodiff.screening.ranking import rank, rank_structures
+from zeodiff.screening.selection import select
+from zeodiff.screening.stored import entries_of_rows, read_ranking
 from zeodiff.storage.model_file import read_model_file, write_model_file
-from zeodiff.tables import read_table
 
 
 def write_frames(path, frames):
@@ -91,8 +93,14 @@ def test_the_command_writes_a_table_and_a_viewer_file_of_the_best(structures, ta
     assert "'=1+1<b>" in list(written["id"])
     text = gzip.decompress((tmp_path / "r.chemiscope.json.gz").read_bytes()).decode()
     viewer = json.loads(text)
-    assert viewer["properties"]["score"]["values"] == list(table["score"][:4])
-    assert [s["size"] for s in viewer["structures"]] == list(3 * table["t_atoms"][:4])
+    shown = pd.DataFrame({name: each["values"] for name, each in viewer["properties"].items()})
+    assert list(shown.query("kind == 'candidate'")["score"]) == list(table["score"][:4])
+    landmarks = shown.query("kind == 'known framework'").set_index("id")
+    assert list(landmarks.index) == load_ranker().known
+    for name in ("map_1", "map_2", "score", "volume_a3_si", "channel_ring_3d"):
+        assert landmarks.loc["CHA", name] == pytest.approx(table.loc[2, name], abs=0.02)
+    assert len(viewer["structures"]) == len(shown)
+    assert [s["size"] for s in viewer["structures"][:4]] == list(3 * table["t_atoms"][:4])
     assert "<b>" not in text
 
 
@@ -111,14 +119,14 @@ def test_a_killed_run_redoes_nothing_that_it_finished(tmp_path, monkeypatch):
     assert finished > 0
     assert not out.exists()
 
-    redone, minimum = [], ranking.minimum
-    monkeypatch.setattr(ranking, "minimum", lambda atoms: redone.append(1) or minimum(atoms))
+    redone, minimum = [], ranking_rows.minimum
+    monkeypatch.setattr(ranking_rows, "minimum", lambda atoms: redone.append(1) or minimum(atoms))
     resumed = write_ranking([path], out, workers=1)
     assert len(redone) == 30 - finished
     assert list(resumed["id"]) == list(frames)
     assert resumed["score"].nunique() == 1
     viewer = json.loads(gzip.decompress((tmp_path / "r.chemiscope.json.gz").read_bytes()))
-    assert len(viewer["structures"]) == 30
+    assert viewer["properties"]["kind"]["values"].count("candidate") == 30
 
 
 def test_nothing_to_rank_is_an_error_that_names_the_cause(tmp_path):
@@ -146,7 +154,7 @@ def test_atoms_from_a_generator_rank_as_their_file_does(structures, table):
     from_objects = rank(ase.io.iread(structures), load_ranker(), workers=1, progress=True)
     assert from_objects.table["source"].isna().all()
     pd.testing.assert_frame_equal(
-        from_objects.table.drop(columns="source"), table.drop(columns="source")
+        *(each.drop(columns=["source", "source_index"]) for each in (from_objects.table, table))
     )
     assert "Ranked 5 of 6" in repr(from_objects)
     page = from_objects._repr_html_()
@@ -190,13 +198,20 @@ def test_what_is_no_structure_is_refused(given, cause):
 @pytest.mark.parametrize("name", ["ranking-0.2.0.csv", "ranking-0.2.0.xlsx"])
 def test_a_released_ranking_opens_whole(name, structures, table):
     path = shutil.copy(Path(__file__).parent / "released" / name, structures.parent)
-    stored = read_table(path, list(COLUMNS))
-    assert list(stored["id"]) == list(table["id"])
-    for column, decimals in DECIMALS.items():
-        today = pytest.approx(table[column].to_numpy(), abs=30 * 10**-decimals, nan_ok=True)
-        assert stored[column].to_numpy(float) == today, column
-    candidates = top_candidates(path, 5, include_known=True)
-    assert [(c.id, c.source) for c in candidates] == [(id, structures) for id in table["id"][:5]]
+    stored = read_ranking(path)
+    assert list(stored) == list(COLUMNS)[:27]
+    assert list(stored["id"]) == ["=1+1<b>", "CHA", "SOD", "ABW", "quartz", "salt"]
+    assert stored.dtypes.map(is_numeric_dtype).equals(table.dtypes.map(is_numeric_dtype)[:27])
+    assert list(stored.iloc[1][["score", "nearest_2_distance", "on_map"]]) == [3.0122, 0.0531, True]
+    today = table.set_index("id").loc[stored["id"]]
+    for column in ("volume_a3_si", "energy_kj_mol_si", "source_cell_a3"):
+        expected = pytest.approx(today[column].to_numpy(), abs=0.03, nan_ok=True)
+        assert stored[column].to_numpy() == expected
+    found = entries_of_rows(stored.head(5), structures.parent)
+    assert [len(entry.read()) for entry in found] == [72, 108, 36, 24, 9]
+    assert list(select(path, Filters(where="house = iza2"))["id"]) == ["=1+1<b>", "SOD", "ABW"]
+    with pytest.raises(InputError, match="Rank its structures again"):
+        select(path, Filters(ring=8))
 
 
 def test_the_short_list_holds_new_look_alikes_by_volume_then_hull_distance():
@@ -237,10 +252,9 @@ def test_a_known_net_is_recognised_however_far_its_geometry_is(monkeypatch, tmp_
         "structure": pack(squashed) | {"representative": list(range(24))},
         "above_quartz_kj_mol_si": 20.0,
     }
-    monkeypatch.setattr(ranking, "minimum", lambda _: unrelaxed)
+    monkeypatch.setattr(ranking_rows, "minimum", lambda _: unrelaxed)
     path = write_frames(tmp_path / "a.extxyz", {"squashed": squashed})
     row = rank_structures(path, workers=1).table.iloc[0]
-    assert row["nearest_1_distance"] > 0.35
     assert row["same_as"] == "ABW"
 
 

@@ -1,11 +1,31 @@
 """The ranking table: its columns, its order and its short list."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
+from zeodiff.chemistry.likeness import CHANNEL_RINGS
 from zeodiff.screening.ranker import NEAREST
 
 VOLUME_RANGE_A3_SI = 5
+HULL, OWN_HULL = "hull_distance_kj_mol_si", "own_hull_distance_kj_mol_si"
+PORE_COLUMNS: dict[str, int | None] = {
+    "ring_sizes": None,
+    "largest_ring": None,
+    "channel_dimensionality": None,
+    **dict.fromkeys(CHANNEL_RINGS),
+    "largest_included_sphere": 2,
+    "largest_free_sphere": 2,
+    "largest_free_sphere_2d": 2,
+    "largest_free_sphere_3d": 2,
+    "accessible_volume_percent": 2,
+}
+WHOLE_NUMBERS = (
+    *("rank", "shortlist", "t_atoms", "source_index"),
+    *("largest_ring", "channel_dimensionality", *CHANNEL_RINGS),
+)
 # Each column, with its decimals if it is a measured number.
 COLUMNS: dict[str, int | None] = {
     "rank": None,
@@ -34,6 +54,8 @@ COLUMNS: dict[str, int | None] = {
     "geometry": None,
     "source": None,
     "source_cell_a3": 2,
+    "source_index": None,
+    **PORE_COLUMNS,
 }
 DECIMALS = {name: decimals for name, decimals in COLUMNS.items() if decimals is not None}
 
@@ -49,11 +71,32 @@ def ranking_table(rows: pd.DataFrame) -> pd.DataFrame:
     # "55 to 60", since a spreadsheet reads 5-10 as a date.
     names = {low: f"{low:.0f} to {low + VOLUME_RANGE_A3_SI:.0f}" for low in lower.dropna().unique()}
     table["volume_range"] = lower.map(names)
+    table["shortlist"] = shortlist_places(table)
+    return table.astype(dict.fromkeys(WHOLE_NUMBERS, "Int64") | {"on_map": "boolean"})
+
+
+def shortlist_places(table: pd.DataFrame) -> pd.Series:
+    """The order by hull distance in each range of volume, of new frameworks that score above 0."""
+    hull = OWN_HULL if OWN_HULL in table else HULL
+    if not {hull, "same_as", "volume_range"} <= set(table):  # a stored table may have lost them
+        return table["shortlist"]
     promising = table[(table["score"] > 0) & table["same_as"].isna()]
-    by_volume = promising.groupby("volume_range")["hull_distance_kj_mol_si"]
-    table["shortlist"] = by_volume.rank(method="first")
-    whole = dict.fromkeys(("rank", "shortlist", "t_atoms"), "Int64")
-    return table.astype(whole | {"on_map": "boolean"})
+    places = promising.groupby("volume_range")[hull].rank(method="first")
+    return places.reindex(table.index).astype("Int64")
+
+
+def pore_cells(descriptors: Mapping[str, Any]) -> dict[str, Any]:
+    """A framework's descriptors as cells of a table, which cannot hold lists."""
+    sizes = descriptors["ring_sizes"]
+    rings = {"ring_sizes": " ".join(map(str, sizes)), "largest_ring": max(sizes, default=0)}
+    return dict(descriptors) | rings
+
+
+def nearest_cells(nearest: list[tuple[str, float]]) -> dict[str, Any]:
+    cells: dict[str, Any] = {}
+    for place, (code, distance) in enumerate(nearest, 1):
+        cells |= {f"nearest_{place}": code, f"nearest_{place}_distance": round(distance, 4)}
+    return cells
 
 
 def shortlist(table: pd.DataFrame, per_range: int = 5) -> pd.DataFrame:

@@ -5,8 +5,10 @@ from html import escape
 
 import pandas as pd
 
+from zeodiff.chemistry.likeness import CHANNEL_RINGS
 from zeodiff.screening.batch import failures
-from zeodiff.screening.candidates import shortlist
+from zeodiff.screening.candidates import HULL, OWN_HULL, shortlist
+from zeodiff.screening.selection import SELECTED_FROM
 
 SHOWN_ROWS = 10
 Section = tuple[str, pd.DataFrame | None]  # a sentence, and the table that it introduces
@@ -14,7 +16,8 @@ Section = tuple[str, pd.DataFrame | None]  # a sentence, and the table that it i
 _RANKING_COLUMNS = {
     "id": "id",
     "score": "score",
-    "hull_distance_kj_mol_si": "hull, kJ/mol",
+    HULL: "hull, kJ/mol",
+    OWN_HULL: "own hull",
     "volume_a3_si": "Å³/Si",
     "house": "house",
     "si_fraction": "Si/T",
@@ -24,6 +27,13 @@ _ENERGY_COLUMNS = {
     "above_quartz_kj_mol_si": "above quartz, kJ/mol Si",
     "volume_a3_si": "Å³/Si",
     "geometry": "geometry",
+}
+_DESCRIPTION_COLUMNS = {
+    "id": "id",
+    "framework_density": "T/1000 Å³",
+    "ring_sizes": "rings",
+    "largest_included_sphere": "included, Å",
+    "largest_free_sphere": "free, Å",
 }
 _STYLE = {"index": False, "float_format": "{:.2f}".format}
 
@@ -47,17 +57,28 @@ class Displayed(ABC):
 
 
 def ranking_sections(table: pd.DataFrame) -> list[Section]:
+    """A stored table may have lost any column but `id` and `score`."""
     ranked = table.dropna(subset="score")
-    counts = (
-        f"Ranked {len(ranked):,} of {len(table):,} structures. {(ranked['score'] > 0).sum():,} "
-        f"look like known zeolites (score > 0), and {ranked['same_as'].count():,} are known ones."
-    )
-    sections: list[Section] = [(counts, None)]
-    if len(ranked):
-        sections.append(("Highest scores:", _ranking_rows(ranked.head(SHOWN_ROWS))))
-    if len(ranked) > SHOWN_ROWS and len(best := shortlist(ranked, per_range=1)):
-        sections.append(("New, and nearest the hull in each range of volume:", _ranking_rows(best)))
+    counts = _passed(table) or f"Ranked {len(ranked):,} of {len(table):,} structures."
+    if ranked.empty:
+        return [(counts, None), *_failure_sections(table)]
+    counts += f" {(ranked['score'] > 0).sum():,} look like known zeolites (score > 0)"
+    counts += f", and {ranked['same_as'].count():,} are known ones." if "same_as" in table else "."
+    highest = _framework_rows(ranked.nlargest(SHOWN_ROWS, "score"), _RANKING_COLUMNS)
+    sections: list[Section] = [(counts, None), ("Highest scores:", highest)]
+    has_list = len(ranked) > SHOWN_ROWS and {"shortlist", "volume_a3_si"} <= set(table)
+    if has_list and len(best := shortlist(ranked, per_range=1)):
+        heading = "New, and nearest the hull in each range of volume:"
+        sections.append((heading, _framework_rows(best, _RANKING_COLUMNS)))
     return sections + _failure_sections(table)
+
+
+def description_sections(table: pd.DataFrame) -> list[Section]:
+    described = table[table["status"] == "ok"]
+    counts = _passed(table) or f"Described {len(described):,} of {len(table):,} structures."
+    counts += f" The first {SHOWN_ROWS}:" * (len(described) > SHOWN_ROWS)
+    rows = _framework_rows(described.head(SHOWN_ROWS), _DESCRIPTION_COLUMNS) if len(table) else None
+    return [(counts, rows), *_failure_sections(table)]
 
 
 def energy_sections(table: pd.DataFrame) -> list[Section]:
@@ -69,13 +90,29 @@ def energy_sections(table: pd.DataFrame) -> list[Section]:
     return [(counts, rows), *_failure_sections(table)]
 
 
+def _passed(table: pd.DataFrame) -> str:
+    if SELECTED_FROM not in table.attrs:
+        return ""
+    total, failed = table.attrs[SELECTED_FROM]
+    failures = f", and {failed:,} could not be measured" * (failed > 0)
+    return f"{len(table):,} of {total:,} structures pass the filters{failures}."
+
+
 def _failure_sections(table: pd.DataFrame) -> list[Section]:
+    if "status" not in table or not (lines := failures(table)):
+        return []
     heading = f"{(table['status'] != 'ok').sum():,} failed; see the status column:"
-    return [("\n  ".join([heading, *lines]), None)] if (lines := failures(table)) else []
+    return [("\n  ".join([heading, *lines]), None)]
 
 
-def _ranking_rows(table: pd.DataFrame) -> pd.DataFrame:
-    shown = table[list(_RANKING_COLUMNS)].rename(columns=_RANKING_COLUMNS)
-    nearest = table.filter(regex=r"^nearest_\d$").fillna("").agg(" ".join, axis=1)
-    known = table["same_as"].map("is {}".format)
-    return shown.assign(resembles=nearest.where(table["same_as"].isna(), known))
+def _framework_rows(table: pd.DataFrame, headings: dict[str, str]) -> pd.DataFrame:
+    shown = table.filter(list(headings)).rename(columns=headings)
+    if set(CHANNEL_RINGS) <= set(table):
+        rings = table[list(CHANNEL_RINGS)].fillna(0).to_numpy(int)
+        shown["channels"] = ["×".join(map(str, row[row > 0])) or "none" for row in rings]
+    if {"same_as", "nearest_1"} <= set(table):
+        nearest = table.filter(regex=r"^nearest_[123]$").fillna("").agg(" ".join, axis=1)
+        shown["resembles"] = nearest.where(
+            table["same_as"].isna(), table["same_as"].map("is {}".format)
+        )
+    return shown

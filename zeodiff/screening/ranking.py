@@ -1,11 +1,8 @@
 """Rank any number of structures."""
 
-import heapq
-import sys
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,26 +10,24 @@ import pandas as pd
 from ase import Atoms
 
 from zeodiff.screening.batch import (
-    StructureOutcome,
     Structures,
+    can_be_reread,
     check_results,
     entries_of,
     run_batch,
-    source_of,
     survey,
 )
-from zeodiff.screening.candidates import COLUMNS, ranking_table
+from zeodiff.screening.candidates import COLUMNS, OWN_HULL, ranking_table
 from zeodiff.screening.display import Displayed, Section, ranking_sections
-from zeodiff.screening.identity import same_as
-from zeodiff.screening.minimum import minimum, reduced_cell, unpack
-from zeodiff.screening.radial_basis import SPECIES, RadialBasis
+from zeodiff.screening.filters import Filters
+from zeodiff.screening.keys import tabulate, with_keys
+from zeodiff.screening.minimum import minimum, unpack
 from zeodiff.screening.ranker import Ranker, load_ranker
-from zeodiff.screening.soap import power_spectrum
+from zeodiff.screening.rows import Best, Row, ranked_rows
+from zeodiff.screening.selection import check_filters, select
+from zeodiff.screening.stored import entries_of_rows
 
 KEEP_STRUCTURES = 500
-# Raise this with any change to a structure's row, so that no resumed run mixes old and new.
-RESULTS_VERSION = 1
-_PAGE_ROWS = 1000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -50,6 +45,9 @@ def rank(
     structures: Structures,
     model: str | Path | Ranker | None = None,
     *,
+    filters: Filters | None = None,
+    own_hull: bool = False,
+    id_key: str | None = None,
     keep_structures: int = KEEP_STRUCTURES,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -63,6 +61,12 @@ def rank(
         A structure file, a folder, a framework code or an `ase.Atoms`, or any iterable of them.
     model
         A ranker, or its file; the shipped one by default.
+    filters
+        What a row must have to be kept, such as `Filters(dimensions=3, ring=10)`.
+    own_hull
+        Whether to add each energy above the hull of these structures, and shortlist by that.
+    id_key
+        The input's key that holds each structure's id, such as "pcod_id".
     keep_structures
         How many of the best rows keep their relaxed structures.
     workers, scheduler
@@ -73,18 +77,21 @@ def rank(
     Returns
     -------
     Ranking
-        Its `table` has energies in kJ/mol Si and volumes in Å³/Si. A structure that fails has its
-        reason in `status`; if all do, that is an InputError.
+        Its `table` has energies in kJ/mol Si, volumes in Å³/Si and diameters in Å. A structure that
+        fails has its reason in `status`; if all do, that is an InputError.
 
     Examples
     --------
     >>> best = rank("CHA").table.iloc[0]
-    >>> best["same_as"], bool(best["score"] > 0)
-    ('CHA', True)
+    >>> best["same_as"], best["ring_sizes"], bool(best["score"] > 0)
+    ('CHA', '4 6 8', True)
     """
     ranking = rank_structures(
         structures,
         model if isinstance(model, Ranker) else load_ranker(model),
+        filters=filters,
+        own_hull=own_hull,
+        id_key=id_key,
         keep_structures=keep_structures,
         workers=workers,
         scheduler=scheduler,
@@ -98,70 +105,54 @@ def rank_structures(
     inputs: Structures,
     ranker: Ranker | None = None,
     *,
+    filters: Filters | None = None,
+    own_hull: bool = False,
+    id_key: str | None = None,
     keep_structures: int = KEEP_STRUCTURES,
     **options: Any,
 ) -> Ranking:
     """A row for every structure, even if all of them fail. `options` are the runner's."""
-    ranker = ranker or load_ranker()
-    if options.get("progress") and "total" not in options:
-        options["total"] = survey(inputs)[0]
-    best = _Best(keep_structures)
-
-    def finish(described: dict[str, Any]) -> dict[str, Any]:
-        spectrum = described.pop("spectrum")
-        row = described | ranker.judge(spectrum, described["above_quartz_kj_mol_si"])
-        if not best.admits(row["score"]):
-            del row["structure"]  # so that the journal stays small
-        return row
-
-    task = partial(_describe, ranker.basis)
-    outcomes = run_batch(entries_of(inputs), task, finish=finish, **options)
-    table = ranking_table(pd.concat(_pages(_row(outcome, best) for outcome in outcomes)))
-    return Ranking(table, best.structures())
+    if (options.get("progress") or id_key) and "total" not in options:
+        options["total"] = survey(inputs, id_key)[0]
+    if filters:
+        keyed = entries_of(inputs) if can_be_reread(inputs) else None
+        check_filters(filters, ranking_table(pd.DataFrame()), own_hull, keyed)
+    best = Best(keep_structures, filters)
+    rows = ranked_rows(entries_of(inputs, id_key), ranker or load_ranker(), best, **options)
+    return assemble(rows, best, filters, own_hull, keep_structures, options.get("workers"))
 
 
-def _describe(basis: RadialBasis, atoms: Atoms) -> dict[str, Any]:
-    relaxed = minimum(atoms)
-    framework = reduced_cell(relaxed)
-    return relaxed | {
-        "same_as": same_as(framework),
-        "spectrum": power_spectrum(framework, basis),
-        "t_atoms": int((framework.atoms.numbers == SPECIES["Si"]).sum()),
-        "source_cell_a3": atoms.get_volume(),
+def assemble(
+    rows: Iterable[Row],
+    best: Best,
+    filters: Filters | None,
+    own_hull: bool,
+    keep_structures: int,
+    workers: int | None,
+) -> Ranking:
+    """The same ranking in whatever order the rows come, from one run or from its shards."""
+    cells, keys = tabulate(map(best.note, rows), COLUMNS)
+    table = with_keys(ranking_table(cells), keys, [*COLUMNS, OWN_HULL])
+    if table["score"].notna().any():
+        table = select(table, filters, own_hull=own_hull)
+    shown = table.dropna(subset="score").head(keep_structures)
+    structures = {
+        place: atoms for place, atoms in best.structures().items() if place in shown.index
     }
+    # Shards, or a run that was resumed, may have kept the structures of other rows than these.
+    if len(lacking := shown.drop(index=list(structures))):
+        structures |= _relaxed_again(lacking, workers)
+    return Ranking(table, structures)
 
 
-class _Best:
-    """The structures with the highest scores so far."""
-
-    def __init__(self, count: int) -> None:
-        self._count = count
-        self._heap: list[tuple[float, int, Atoms]] = []
-
-    def admits(self, score: float) -> bool:
-        return len(self._heap) < self._count or (self._count > 0 and score >= self._heap[0][0])
-
-    def add(self, score: float, position: int, atoms: Atoms) -> None:
-        push = heapq.heappush if len(self._heap) < self._count else heapq.heappushpop
-        push(self._heap, (score, -position, atoms))
-
-    def structures(self) -> dict[int, Atoms]:
-        return {-negated: atoms for _, negated, atoms in self._heap}
-
-
-def _row(outcome: StructureOutcome, best: _Best) -> dict[str, Any]:
-    row = dict(outcome.result or {})
-    if packed := row.pop("structure", None):
-        best.add(row["score"], outcome.position, unpack(packed))
-    return row | {
-        "position": outcome.position,
-        "id": outcome.job.id,
-        "source": sys.intern(str(source)) if (source := source_of(outcome.job)) else None,
-        "status": "ok" if outcome.error is None else f"failed: {outcome.error}",
-    }
-
-
-def _pages(rows: Iterator[dict[str, Any]]) -> Iterator[pd.DataFrame]:
-    """A table's columns take a fraction of the memory of its rows as dictionaries."""
-    while page := list(islice(rows, _PAGE_ROWS)):
-        yield pd.DataFrame(page, [row["position"] for row in page], list(COLUMNS))
+def _relaxed_again(rows: pd.DataFrame, workers: int | None) -> dict[int, Atoms]:
+    structures, errors = {}, []
+    for outcome in run_batch(entries_of_rows(rows), minimum, workers=workers):
+        if outcome.error is None:
+            structures[int(rows.index[outcome.position])] = unpack(outcome.result["structure"])
+        else:
+            errors.append(outcome.error)
+    if errors:
+        message = "%d of the best rows are in the table but have no structure on the map: %s"
+        logging.getLogger(__name__).warning(message, len(errors), errors[0])
+    return structures

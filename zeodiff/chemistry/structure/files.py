@@ -1,7 +1,7 @@
 """Read structures from files and folders, one at a time."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -14,7 +14,7 @@ from zeodiff.chemistry.structure.formats import listings, through_ase
 from zeodiff.chemistry.structure.formats.cif import cif_structures
 from zeodiff.chemistry.structure.formats.gulp import gulp_structures
 from zeodiff.chemistry.structure.formats.shelx import is_shelx, shelx_structures
-from zeodiff.chemistry.structure.formats.text import Found, Loader, read_text, refuse
+from zeodiff.chemistry.structure.formats.text import Found, Keys, Loader, read_text, refuse
 from zeodiff.chemistry.structure.limits import check_size
 from zeodiff.errors import InputError, naming
 
@@ -63,6 +63,12 @@ class StructureEntry:
     id: str
     source: Path
     _load: Loader
+    keys: Keys = field(default_factory=dict)
+    """What else the file says of it, as text."""
+    index: int | None = None
+    """Its place in the file, from 1."""
+    code: str = ""
+    """The framework code, if it was given as one."""
 
     def read(self) -> Atoms:
         """Parse the structure, or raise an InputError that says what is wrong with it."""
@@ -101,11 +107,12 @@ def iter_structures(paths: Iterable[str | Path]) -> Iterator[StructureEntry]:
     A missing path is refused at once. A damaged file or structure is an entry whose `read` raises.
     The id is the file's stem or, in a file of several, the structure's own id, else `stem:number`.
     """
-    files = [file for path in paths for file in _files_at(Path(path).expanduser())]
+    files = [file for path in paths for file in structure_files(Path(path).expanduser())]
     return chain.from_iterable(map(_entries, files))
 
 
-def _files_at(path: Path) -> list[Path]:
+def structure_files(path: Path) -> list[Path]:
+    """The file itself, or those in a folder and below it."""
     if not path.exists():
         raise InputError(f"{path} does not exist")
     if not path.is_dir():
@@ -121,12 +128,17 @@ def _files_at(path: Path) -> list[Path]:
     return files
 
 
+def file_stem(path: Path) -> str:
+    return _unzipped(path).stem
+
+
 def _entries(path: Path) -> Iterator[StructureEntry]:
-    stem = _unzipped(path).stem
+    stem = file_stem(path)
     found = _guarded(path)
     head = list(islice(found, 2)) or [("", partial(refuse, "the file holds no structure"))]
-    for number, (own_id, load) in enumerate(chain(head, found), 1):
-        yield StructureEntry(stem if len(head) == 1 else own_id or f"{stem}:{number}", path, load)
+    for number, (own_id, load, *keys) in enumerate(chain(head, found), 1):
+        name = stem if len(head) == 1 else own_id or f"{stem}:{number}"
+        yield StructureEntry(name, path, load, dict(*keys), number)
 
 
 def _guarded(path: Path) -> Found:

@@ -1,9 +1,10 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from zeodiff.cli import batch_options as batch
+from zeodiff.errors import InputError
 
 
 def command(
@@ -11,6 +12,16 @@ def command(
     out: batch.OutOption = Path("ranking.csv"),
     model: Annotated[
         Path | None, typer.Option(help="A ranker from python -m zeodiff.fit_ranker.")
+    ] = None,
+    id_key: batch.IdOption = None,
+    dimensions: batch.DimensionsOption = None,
+    ring: batch.RingOption = None,
+    min_ring: batch.MinRingOption = None,
+    where: batch.WhereOption = None,
+    own_hull: batch.OwnHullOption = False,
+    shard: Annotated[
+        str | None,
+        typer.Option(help="Rank one part, as 3/16, into a file beside --out, for zeodiff merge."),
     ] = None,
     viewer_structures: Annotated[
         int,
@@ -27,20 +38,19 @@ def command(
 
     After an interruption, the same command goes on where it stopped.
     """
-    from zeodiff.reports.screening.ranking import viewer_path, write_ranking
-    from zeodiff.screening.ranking import Ranking
+    from zeodiff.reports.screening.ranking import write_ranking, write_shard
+    from zeodiff.screening.filters import Filters
 
-    table = write_ranking(
-        inputs,
-        out,
-        model=model,
-        viewer_structures=viewer_structures,
-        workers=workers,
-        scheduler=scheduler,
-        progress=not quiet,
-    )
-    if not quiet:
-        print(Ranking(table, {}))
-        print(f"\nWrote {out}")
-        if viewer_structures:
-            print(f"Wrote {viewer_path(out)}, which chemiscope.org opens")
+    filters = Filters(dimensions, ring, min_ring, where)
+    options: dict[str, Any] = {"model": model, "id_key": id_key, "progress": not quiet}
+    options |= {"viewer_structures": viewer_structures, "workers": workers, "scheduler": scheduler}
+    if shard is None:
+        table = write_ranking(inputs, out, filters=filters, own_hull=own_hull, **options)
+        if not quiet:
+            batch.print_ranking(table, out)
+    elif filters or own_hull:
+        raise InputError("a shard keeps every row; give filters and --own-hull to zeodiff merge")
+    else:
+        path = write_shard(inputs, out, shard, **options)
+        if not quiet:
+            print(f"Wrote {path}. Once all shards are done, zeodiff merge joins them.")

@@ -1,15 +1,29 @@
 """A ranking as files: a table, and a chemiscope file of the same run beside it."""
 
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import joblib
 import pandas as pd
 
+from zeodiff.errors import InputError
 from zeodiff.parallel.journal import journal_for
-from zeodiff.reports.screening.viewer import write_viewer_file
-from zeodiff.screening.batch import Structures, check_results, survey
+from zeodiff.reports.screening.viewer import landmarks_of, write_viewer_file
+from zeodiff.screening.batch import Structures, check_results, entries_of, survey
+from zeodiff.screening.filters import Filters
 from zeodiff.screening.ranker import Ranker, load_ranker
-from zeodiff.screening.ranking import KEEP_STRUCTURES, RESULTS_VERSION, rank_structures
+from zeodiff.screening.ranking import KEEP_STRUCTURES, Ranking, assemble, rank_structures
+from zeodiff.screening.rows import RESULTS_VERSION, Best, Row, ranked_rows
+from zeodiff.screening.selection import select
+from zeodiff.screening.shards import (
+    Shard,
+    describe_run,
+    read_shards,
+    shard_files,
+    write_shard_file,
+)
 from zeodiff.storage.outputs import check_output
 from zeodiff.tables import check_table_output, write_table
 
@@ -23,25 +37,31 @@ def write_ranking(
     out: str | Path,
     *,
     model: str | Path | Ranker | None = None,
+    filters: Filters | None = None,
+    own_hull: bool = False,
+    id_key: str | None = None,
     viewer_structures: int = KEEP_STRUCTURES,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = False,
 ) -> pd.DataFrame:
-    """Rank the inputs into a table and a chemiscope file, resuming an interrupted run.
+    """`rank` into a table and a chemiscope file, resuming an interrupted run.
 
-    If every structure fails, that is an InputError, and neither file is touched.
+    If every structure fails, or none passes the filters, that is an InputError, and neither file is
+    touched. The work is then kept for a run with other filters.
     """
     check_table_output(out, [] if isinstance(model, Ranker) else [model])
-    total, sources = survey(inputs)
+    total, sources = survey(inputs, id_key)
     for path in out, viewer_path(out):
         check_output(path, sources)
     ranker = model if isinstance(model, Ranker) else load_ranker(model)
-    settings = {"rank": RESULTS_VERSION, "ranker": joblib.hash(ranker), "kept": viewer_structures}
-    with journal_for(out, settings) as journal:
+    with journal_for(out, _settings(ranker, viewer_structures)) as journal:
         ranking = rank_structures(
             inputs,
             ranker,
+            filters=filters,
+            own_hull=own_hull,
+            id_key=id_key,
             keep_structures=viewer_structures,
             workers=workers,
             scheduler=scheduler,
@@ -49,9 +69,92 @@ def write_ranking(
             progress=progress,
             total=total,
         )
-        check_results(ranking.table, "ranked")
-        write_table(ranking.table, out)
-        viewer_path(out).unlink(missing_ok=True)  # it shows the table that has just been replaced
-        if ranking.structures:
-            write_viewer_file(ranking, viewer_path(out))
+        advice = ". The work is kept: the same run with other filters goes on from here"
+        _write(ranking, landmarks_of(ranker), out, advice)
     return ranking.table
+
+
+def write_shard(
+    inputs: Structures,
+    out: str | Path,
+    shard: str | tuple[int, int],
+    *,
+    model: str | Path | Ranker | None = None,
+    id_key: str | None = None,
+    viewer_structures: int = KEEP_STRUCTURES,
+    **options: Any,
+) -> Path:
+    """Rank one part of the inputs, such as "3/16", into a file beside `out`, and give its path.
+
+    `options` are `workers`, `scheduler` and `progress`. `merge_shards` joins the parts.
+    """
+    part = Shard.parse(shard)
+    check_table_output(out)
+    check_output(path := part.path(out))
+    ranker = model if isinstance(model, Ranker) else load_ranker(model)
+    run = describe_run(inputs, ranker, id_key)
+    run |= {"kept": viewer_structures, "landmarks": landmarks_of(ranker)}
+    positions, best = part.positions(run["total"]), Best(viewer_structures)
+    entries = islice(entries_of(inputs, id_key), positions.start, None, positions.step)
+
+    def rows() -> Iterator[Row]:
+        for row in ranked_rows(entries, ranker, best, total=len(positions), **options):
+            row["position"] = positions[row["position"]]
+            best.note(dict(row))
+            yield row
+
+    with journal_for(path, _settings(ranker, viewer_structures)) as options["journal"]:
+        write_shard_file(path, part, run, rows())
+    return path
+
+
+def merge_shards(
+    shards: str | Path | Iterable[str | Path],
+    out: str | Path,
+    *,
+    filters: Filters | None = None,
+    own_hull: bool = False,
+    workers: int | None = None,
+) -> pd.DataFrame:
+    """Write the table and the map that one run would have, from all of its shards or their folder.
+
+    A shard that is missing, repeated or of another run is an InputError.
+    """
+    files = shard_files([shards] if isinstance(shards, str | Path) else shards)
+    check_table_output(out, files)
+    check_output(viewer_path(out), files)
+    run, rows = read_shards(files)
+    ranking = assemble(rows, Best(run["kept"], filters), filters, own_hull, run["kept"], workers)
+    _write(ranking, run["landmarks"], out)
+    return ranking.table
+
+
+def write_selection(
+    ranking: str | Path, out: str | Path, filters: Filters | None = None, *, own_hull: bool = False
+) -> pd.DataFrame:
+    """`select` from a stored ranking into another, which has no map."""
+    check_table_output(out, [ranking])
+    table = select(ranking, filters, own_hull=own_hull)
+    _check_not_empty(table, out)
+    write_table(table, out)
+    if viewer_path(out).resolve() != viewer_path(ranking).resolve():
+        viewer_path(out).unlink(missing_ok=True)  # it shows the table that has just been replaced
+    return table
+
+
+def _settings(ranker: Ranker, viewer_structures: int) -> dict[str, Any]:
+    return {"rank": RESULTS_VERSION, "ranker": joblib.hash(ranker), "kept": viewer_structures}
+
+
+def _check_not_empty(table: pd.DataFrame, out: str | Path, advice: str = "") -> None:
+    if table.empty:
+        raise InputError(f"no structure passes the filters, so {out} was not written{advice}")
+
+
+def _write(ranking: Ranking, landmarks: list[Row], out: str | Path, advice: str = "") -> None:
+    _check_not_empty(ranking.table, out, advice)
+    check_results(ranking.table, "ranked")
+    write_table(ranking.table, out)
+    viewer_path(out).unlink(missing_ok=True)  # it shows the table that has just been replaced
+    if ranking.structures:
+        write_viewer_file(ranking, landmarks, viewer_path(out))

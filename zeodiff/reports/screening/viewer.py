@@ -1,49 +1,102 @@
-"""The best of a ranking as a chemiscope file: a map, linked to the relaxed structures."""
+"""The best of a ranking as a chemiscope file: a map, linked to the relaxed structures.
+
+Known frameworks follow the ranking's rows, as landmarks.
+"""
 
 import gzip
 import json
 import warnings
 from pathlib import Path
 
+import pandas as pd
+from ase import Atoms
+
+from zeodiff.chemistry.codes import canonical_code
+from zeodiff.chemistry.framework import load_framework
+from zeodiff.chemistry.geometries import shipped_geometry
+from zeodiff.screening.candidates import DECIMALS, HULL, OWN_HULL, pore_cells
+from zeodiff.screening.ranker import Ranker
 from zeodiff.screening.ranking import Ranking
+from zeodiff.screening.rows import Row
 from zeodiff.storage.atomic import write_bytes
 
+CANDIDATE, LANDMARK = "candidate", "known framework"
 _NUMBERS = {
     "rank": "",
     "score": "",
-    "hull_distance_kj_mol_si": "kJ/mol Si",
+    HULL: "kJ/mol Si",
+    OWN_HULL: "kJ/mol Si",
     "above_quartz_kj_mol_si": "kJ/mol Si",
     "volume_a3_si": "Å³/Si",
     "si_fraction": "",
+    "channel_dimensionality": "",
+    "channel_ring_1d": "",
+    "channel_ring_2d": "",
+    "channel_ring_3d": "",
+    "largest_included_sphere": "Å",
+    "largest_free_sphere": "Å",
     "map_1": "",
     "map_2": "",
 }
-_TEXTS = ("id", "house", "same_as", "nearest_1", "nearest_2", "nearest_3")
+_TEXTS = ("id", "kind", "house", "same_as", "ring_sizes", "nearest_1", "nearest_2", "nearest_3")
 # The viewer's plots read markup in labels, so a name's angle brackets become their look-alikes.
 _INERT = str.maketrans("<>", "‹›")
+_POSITION_DECIMALS = 4
 
 
-def write_viewer_file(ranking: Ranking, path: Path) -> None:
+def landmarks_of(ranker: Ranker) -> list[Row]:
+    """Where the ranker puts its known frameworks, of those that have a shipped structure."""
+    spectra = ranker.known_spectra.astype(float)
+    rows = zip(ranker.known, ranker.map(spectra).tolist(), ranker.score(spectra), strict=True)
+    return [
+        {"id": code, "map_1": x, "map_2": y, "score": float(score)}
+        for code, (x, y), score in rows
+        if canonical_code(code) == code
+    ]
+
+
+def write_viewer_file(ranking: Ranking, landmarks: list[Row], path: Path) -> None:
     import chemiscope
 
-    table = ranking.table[ranking.table.index.isin(ranking.structures)]
+    ranked = ranking.table[ranking.table.index.isin(ranking.structures)]
+    structures = [ranking.structures[position] for position in ranked.index]
+    geometries = [shipped_geometry(row["id"]) for row in landmarks]
+    known = pd.DataFrame(map(_landmark_row, landmarks, geometries)).round(DECIMALS)
+    names = [name for name in (*_TEXTS, *_NUMBERS) if name in ranked]
+    table = pd.concat([ranked[names].assign(kind=CANDIDATE), known])
     properties = {
-        name: {"target": "structure", "values": table[name].astype(float).tolist()}
-        | ({"units": units} if units else {})
-        for name, units in _NUMBERS.items()
+        name: {
+            "target": "structure",
+            "values": [t.translate(_INERT) for t in table[name].fillna("")],
+        }
+        for name in _TEXTS
     }
-    for name in _TEXTS:
-        texts = [text.translate(_INERT) for text in table[name].fillna("")]
-        properties[name] = {"target": "structure", "values": texts}
-    axes = {"x": "map_1", "y": "map_2", "color": "hull_distance_kj_mol_si"}
+    for name in filter(table.__contains__, _NUMBERS):
+        properties[name] = {"target": "structure", "values": table[name].astype(float).tolist()}
+        properties[name] |= {"units": _NUMBERS[name]} if _NUMBERS[name] else {}
+    axes = {"x": "map_1", "y": "map_2", "color": OWN_HULL if OWN_HULL in table else HULL}
     with warnings.catch_warnings(action="ignore"):  # about a single structure's short lists
         content = chemiscope.create_input(
-            [ranking.structures[position] for position in table.index],
+            list(map(_rounded, structures + geometries)),
             metadata={"name": "zeodiff ranking"},
             properties=properties,
             settings={
-                "map": {axis: {"property": name} for axis, name in axes.items()},
+                "map": {axis: {"property": name} for axis, name in axes.items()}
+                | {"symbol": "kind"},
                 "structure": [{"unitCell": True}],
             },
         )
-    write_bytes(path, gzip.compress(json.dumps(content).encode(), compresslevel=3, mtime=0))
+    write_bytes(path, gzip.compress(json.dumps(content).encode(), compresslevel=1, mtime=0))
+
+
+def _landmark_row(row: Row, geometry: Atoms) -> Row:
+    """A ranker's file has no energies of its known frameworks, so landmarks are left uncoloured."""
+    volume_a3_si = geometry.cell.volume / (geometry.numbers == 14).sum()
+    described = pore_cells(load_framework(row["id"]).descriptors)
+    return described | row | {"kind": LANDMARK, "same_as": row["id"], "volume_a3_si": volume_a3_si}
+
+
+def _rounded(atoms: Atoms) -> Atoms:
+    atoms = atoms.copy()
+    atoms.positions = atoms.positions.round(_POSITION_DECIMALS)
+    return atoms

@@ -8,7 +8,7 @@ import gemmi
 import numpy as np
 from ase import Atoms
 
-from zeodiff.chemistry.structure.formats.text import Found
+from zeodiff.chemistry.structure.formats.text import Found, Keys
 from zeodiff.chemistry.structure.limits import check_size
 from zeodiff.chemistry.structure.sites import Site, cell_from, fill_cell
 from zeodiff.chemistry.structure.space_groups import (
@@ -30,6 +30,11 @@ NEEDED_TAG = re.compile(
     "(?i)_cell_(length|angle)_|_atom_site_(fract|cartn)_|" + "|".join(SYMMETRY_TAGS)
 )
 PCOD_ENERGY = re.compile(r"GULP energy per Si atom\s+(-?\d+\.?\d*)\s*kJ/mol")
+# What names a crystal, in a database or in words.
+KEY_ITEM = re.compile(
+    r"(?im)^[ \t]*_((?:\w+_)?database[_.]code\w*|chemical[_.]name_\w+|chemical_formula[_.]sum)"
+    r"""\s+(?:'(.*)'|"(.*)"|([^\s_#]\S*))"""
+)
 # GULP heads a list of symmetry operations and then gives none.
 EMPTY_LOOP = re.compile(r"loop_\s+(?:_symmetry_equiv\w+\s+)+(?=_cell)")
 TEXT_FIELD = re.compile(r"(?ms)^;.*?^;")
@@ -47,7 +52,14 @@ def cif_structures(text: str) -> Found:
         name = "".join(re.findall(r"(?i)\Adata_(.*)", block)).strip()
         name = f"{name}:{number}" if name in names or not name else name
         names.add(name)
-        yield name, partial(_parse_block, block)
+        yield name, partial(_parse_block, block), _keys(block)
+
+
+def _keys(block: str) -> Keys:
+    keys = {tag: "".join(spellings).strip() for tag, *spellings in KEY_ITEM.findall(block)}
+    if stated := PCOD_ENERGY.search(block):
+        keys["energy_kj_mol_si"] = stated[1]
+    return {tag: value for tag, value in keys.items() if value not in ("?", ".")}
 
 
 def _parse_block(text: str) -> Atoms:

@@ -14,8 +14,10 @@ from ase import Atoms
 from zeodiff.errors import InputError
 
 # A reader yields each structure's own id, or "", and a function that parses it and can be pickled.
+# Where the format has them, the structure's keys follow, with each value as the file spells it.
 Loader = Callable[[], Atoms]
-Found = Iterator[tuple[str, Loader]]
+Keys = dict[str, str]
+Found = Iterator[tuple[str, Loader] | tuple[str, Loader, Keys]]
 
 
 def open_text(path: Path) -> IO[str]:

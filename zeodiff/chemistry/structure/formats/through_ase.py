@@ -9,16 +9,21 @@ from typing import Any
 
 import ase.db
 import ase.io
+import numpy as np
 from ase import Atoms
 from ase.db.row import AtomsRow
 from ase.io.formats import UnknownFileTypeError
 
-from zeodiff.chemistry.structure.formats.text import Found, Loader, open_text, refuse
+from zeodiff.chemistry.structure.formats.text import Found, Keys, Loader, open_text, refuse
 from zeodiff.chemistry.structure.limits import check_size
 from zeodiff.errors import InputError
 
 ID_KEYS = ("id", "name", "structure_id", "database_id", "label")
 DATABASE_PAGE_ROWS = 500
+_XYZ_KEY = re.compile(
+    r"""(?<!\S)("[^"]*"|[^\s=]+)\s*=\s*("(?:\\.|[^"\\])*"|'[^']*'|\{[^{}]*\}|\[[^=]*\]|\S+)"""
+)
+_XYZ_GEOMETRY = ("lattice", "properties", "pbc")
 
 
 def xyz_structures(path: Path) -> Found:
@@ -45,10 +50,17 @@ def database_structures(path: Path) -> Found:
         last = rows[-1].id
 
 
-def row_structure(row: AtomsRow) -> tuple[str, Loader]:
+def row_structure(row: AtomsRow) -> tuple[str, Loader, Keys]:
     atoms = Atoms(row["numbers"], row.positions, cell=row.cell, info=row.key_value_pairs)
     atoms.pbc = row.pbc
-    return _own_id(atoms.info) or str(row.id), atoms.copy
+    keys = keys_of({"energy": row.get("energy")} | atoms.info)
+    return _own_id(keys) or str(row.id), atoms.copy, keys
+
+
+def keys_of(info: Mapping[str, Any]) -> Keys:
+    """The texts and single numbers in an `ase.Atoms`' info."""
+    plain = str | int | float | np.number | np.bool_
+    return {str(key): str(value) for key, value in info.items() if isinstance(value, plain)}
 
 
 def parse_poscar(text: str) -> Atoms:
@@ -66,19 +78,24 @@ def parse_poscar(text: str) -> Atoms:
 def other_structures(path: Path) -> Found:
     try:
         for atoms in ase.io.iread(path, do_not_split_by_at_sign=True):
-            yield _own_id(atoms.info), atoms.copy
+            yield _own_id(atoms.info), atoms.copy, keys_of(atoms.info)
     except UnknownFileTypeError as error:
         raise InputError("the file is empty or in no known format; save it as CIF") from error
 
 
-def _xyz_frame(lines: list[str]) -> tuple[str, Loader]:
-    keys = re.findall(r"""(\w+)\s*=\s*("[^"]*"|'[^']*'|\S+)""", "".join(lines[1:2]))
-    own_id = _own_id({key: value.strip("\"'") for key, value in keys})
+def _xyz_frame(lines: list[str]) -> tuple[str, Loader, Keys]:
+    # ASE would turn 007 into 7, and a frame that it cannot parse has keys too.
+    pairs = _XYZ_KEY.findall("".join(lines[1:2]))
+    keys = {_unquoted(k): _unquoted(v) for k, v in pairs if k.lower() not in _XYZ_GEOMETRY}
     atom_lines = [line for line in lines[2:] if line.strip()]
     if lines[0].strip() != str(len(atom_lines)):
         cause = f"the XYZ frame announces {lines[0].strip()[:20]!r} atoms and has {len(atom_lines)}"
-        return own_id, partial(refuse, cause)
-    return own_id, partial(_parse, "".join(lines[:2] + atom_lines), "extxyz")
+        return _own_id(keys), partial(refuse, cause), keys
+    return _own_id(keys), partial(_parse, "".join(lines[:2] + atom_lines), "extxyz"), keys
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1].replace('\\"', '"') if text[0] == text[-1] and text[0] in "\"'" else text
 
 
 def _parse(text: str, format_name: str) -> Any:

@@ -1,0 +1,177 @@
+"""Which rows of a table to keep: by their channels, or by a condition on any column."""
+
+import operator
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from zeodiff.chemistry.likeness import CHANNEL_RINGS
+from zeodiff.errors import InputError
+from zeodiff.screening.candidates import COLUMNS, DECIMALS, WHOLE_NUMBERS, shortlist_places
+from zeodiff.tables.cells import fold_name
+
+SMALLEST_CHANNEL_RING = 7
+_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    **dict.fromkeys((">=", "≥"), operator.ge),
+    **dict.fromkeys(("<=", "≤"), operator.le),
+    **dict.fromkeys(("==", "="), operator.eq),
+    **{"!=": operator.ne, ">": operator.gt, "<": operator.lt},
+    "has": lambda cell, word: word in cell.split(),
+}
+_CONDITION = re.compile(r"\s*([^<>=!≥≤]+?)\s*([<>=!]=|[<>=≥≤]|(?<=\s)has\b)\s*([^<>=]*?)\s*")
+_TEXT_COLUMNS = {*COLUMNS} - {*DECIMALS, *WHOLE_NUMBERS}  # An empty one has a number's type.
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Filters:
+    """What a row must have. A structure that failed passes no filter.
+
+    Attributes
+    ----------
+    dimensions
+        In exactly how many dimensions the channels run, from 0 to 3. With a ring size, only
+        channels at least that wide count: FER has a two-dimensional system, but a one-dimensional
+        10-ring one.
+    ring
+        The narrowest ring, in T atoms, on the widest way through in that many dimensions.
+    min_ring
+        The same, but a wider ring passes too.
+    where
+        Conditions on columns, such as "largest_free_sphere >= 4.5", "house = IZA1",
+        "ring_sizes has 3" or, for an empty cell, "same_as =".
+
+    Examples
+    --------
+    >>> rings = {"channel_ring_1d": 10, "channel_ring_2d": [10, 8], "channel_ring_3d": [10, 0]}
+    >>> table = pd.DataFrame({"id": ["MFI", "FER"], **rings})
+    >>> Filters(dimensions=3, ring=10).apply(table)["id"].tolist()
+    ['MFI']
+    """
+
+    dimensions: int | None = None
+    ring: int | None = None
+    min_ring: int | None = None
+    where: str | Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        if self.dimensions not in (None, 0, 1, 2, 3):
+            raise InputError(
+                f"channels have 0 to 3 dimensions, not {self.dimensions}", "dimensions"
+            )
+        if self.ring is not None and self.min_ring is not None:
+            raise InputError("give either a ring size or a least ring size, not both")
+        for name in ("ring", "min_ring"):
+            size = getattr(self, name)
+            if size is not None and (size < SMALLEST_CHANNEL_RING or self.dimensions == 0):
+                raise InputError(
+                    f"a channel has rings of at least {SMALLEST_CHANNEL_RING} T atoms, and one to "
+                    f"three dimensions. For any ring, use the condition 'ring_sizes has {size}'",
+                    name,
+                )
+        _ = self._conditions  # so that one that cannot be read is refused at once
+
+    def __bool__(self) -> bool:
+        return self._asks_for_channels or bool(self._conditions)
+
+    def apply(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The rows that pass. `rank` stays as it is, and `shortlist` is numbered anew."""
+        if not self:
+            return table
+        if "status" in table:
+            table = table[table["status"].astype(str).str.lower() == "ok"]
+        if self._asks_for_channels:
+            if not set(CHANNEL_RINGS) <= set(table):
+                raise InputError(
+                    "the table has no channel_ring columns, as one from zeodiff 0.2.0 has not. "
+                    "Rank its structures again"
+                )
+            rings = table[list(CHANNEL_RINGS)].dropna().drop_duplicates()
+            fitting = [row for row in map(tuple, rings.to_numpy(int)) if self._has_channels(row)]
+            table = table[pd.MultiIndex.from_frame(table[list(CHANNEL_RINGS)]).isin(fitting)]
+        for condition in self._conditions:
+            cells = condition.cells_in(table)
+            table = table[cells.astype(object).map(condition.holds).astype(bool)]
+        return table.assign(shortlist=shortlist_places(table)) if "shortlist" in table else table
+
+    def may_pass(self, row: Mapping[str, Any]) -> bool:
+        """As far as one can tell from a row whose table is not finished."""
+        cells = {fold_name(name): cell for name, cell in row.items()} if self._conditions else {}
+        return self._has_channels([row[name] for name in CHANNEL_RINGS]) and all(
+            condition.holds(cells[name])
+            for condition in self._conditions
+            if (name := fold_name(condition.column)) in cells
+        )
+
+    def unknown_columns(self, columns: Iterable[str]) -> list[str]:
+        known = set(map(fold_name, columns))
+        return [each.column for each in self._conditions if fold_name(each.column) not in known]
+
+    @cached_property
+    def _conditions(self) -> list["_Condition"]:
+        texts = [self.where] if isinstance(self.where, str) else self.where or []
+        return [_Condition.parse(text) for text in texts]
+
+    @property
+    def _asks_for_channels(self) -> bool:
+        return (self.dimensions, self.ring, self.min_ring) != (None, None, None)
+
+    def _has_channels(self, rings: Sequence[int]) -> bool:
+        least = self.ring or self.min_ring
+        wide = [size for size in rings if size >= (least or SMALLEST_CHANNEL_RING)]
+        if self.dimensions is None:
+            return least is None or (bool(wide) and self.ring in (None, wide[0]))
+        return len(wide) == self.dimensions and (self.ring is None or wide[-1] == self.ring)
+
+
+@dataclass(frozen=True)
+class _Condition:
+    column: str
+    sign: str
+    value: str
+
+    @classmethod
+    def parse(cls, text: str) -> "_Condition":
+        if not (found := _CONDITION.fullmatch(text[:1000])):
+            raise InputError(
+                f"{text[:60]!r} is not one condition, such as 'score > 0'. In a shell, put it in "
+                "quotes",
+                "where",
+            )
+        return cls(found[1], found[2], found[3].strip("'\"").casefold())
+
+    def cells_in(self, table: pd.DataFrame) -> pd.Series:
+        """Its column, if the condition makes sense there."""
+        columns = {fold_name(name): name for name in table}
+        if (name := columns.get(fold_name(self.column))) is None:
+            near = get_close_matches(self.column, list(table), cutoff=0.5) or list(table)
+            raise InputError(f"there is no column {self.column}; try {', '.join(near)}", "where")
+        cells, is_order = table[name], self.sign not in ("=", "==", "!=", "has")
+        if name not in COLUMNS and cells.isna().all():  # a key, of which nothing is known yet
+            wants = ""
+        elif is_bool_dtype(cells):
+            wants = "true or false" * (is_order or self.value not in ("true", "false"))
+        elif name not in _TEXT_COLUMNS and is_numeric_dtype(cells):
+            is_wrong = not _NUMBER.fullmatch(self.value) and (is_order or bool(self.value))
+            wants = "a number" * is_wrong
+        else:
+            wants = "text, by =, != or has" * is_order
+        if wants:
+            raise InputError(
+                f"{name} {self.sign} {self.value}: compare {name} with {wants}", "where"
+            )
+        return cells
+
+    def holds(self, cell: Any) -> bool:
+        compare = _COMPARISONS[self.sign]
+        if pd.isna(cell):
+            return compare in (operator.eq, operator.ne) and compare("", self.value)
+        if isinstance(cell, str | bool) or self.sign == "has" or not _NUMBER.fullmatch(self.value):
+            return compare(str(cell).casefold(), self.value)
+        return compare(cell, float(self.value))

@@ -1,0 +1,111 @@
+"""A ranking that was written earlier: its table, and the structures that its rows came from."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import partial
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import pandas as pd
+from ase import Atoms
+
+from zeodiff.chemistry.structure.files import StructureEntry, iter_structures
+from zeodiff.chemistry.structure.formats.text import refuse
+from zeodiff.errors import InputError
+from zeodiff.screening.batch import NO_FILE
+from zeodiff.screening.candidates import COLUMNS, DECIMALS, OWN_HULL, WHOLE_NUMBERS
+from zeodiff.screening.keys import typed
+from zeodiff.tables import numbers, read_table, texts
+from zeodiff.tables.files import TableSource
+
+_TRUTHS = dict.fromkeys(("true", "1", "yes", "wahr", "vrai"), True)
+_TRUTHS |= dict.fromkeys(("false", "0", "no", "falsch", "faux"), False)
+_CELL_SLACK_A3 = 0.51  # for a spreadsheet's rounding
+
+
+def read_ranking(ranking: TableSource) -> pd.DataFrame:
+    """A table that `rank` wrote, in any release, with the types that it had then.
+
+    Parameters
+    ----------
+    ranking
+        A CSV or TSV file, a workbook or a DataFrame. It needs the columns `id` and `score`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Every column of the file. The index is the row's number there.
+
+    Examples
+    --------
+    >>> read_ranking(pd.DataFrame({"ID": ["007"], "Score": ["1.5"]})).to_dict("records")
+    [{'id': '007', 'score': 1.5}]
+    """
+    cells = read_table(ranking, ["id", "score"], [*COLUMNS, OWN_HULL])
+    return pd.DataFrame({name: _column(cells, name) for name in cells if name})
+
+
+def _column(cells: pd.DataFrame, name: str) -> pd.Series:
+    if name in WHOLE_NUMBERS:
+        return numbers(cells, name).round().astype("Int64")
+    if name in DECIMALS or name == OWN_HULL:
+        return numbers(cells, name)
+    words = texts(cells, name)
+    words = words.mask(words == "")
+    if name == "on_map":
+        return words.map(lambda word: _TRUTHS.get(str(word).lower())).astype("boolean")
+    return words if name in COLUMNS else typed(words)
+
+
+def entries_of_rows(rows: pd.DataFrame, folder: Path | None = None) -> list[StructureEntry]:
+    """Each row's structure, with one pass over each file. One that is lost raises when it is read.
+
+    A file that is no longer at its `source` is looked for in `folder`.
+    """
+    records = rows.filter(["id", "source", "source_index", "source_cell_a3"]).to_dict("records")
+    records = [{name: cell for name, cell in row.items() if pd.notna(cell)} for row in records]
+    files = [_file_of(row, folder) for row in records]
+    # A ranking of 0.2.0 has no source_index, and its ids are the file's own.
+    places = [row.get("source_index", row.get("id")) for row in records]
+    wanted, found = set(zip(files, places, strict=True)), defaultdict(list)
+    for entry in iter_structures(dict.fromkeys(filter(None, files))):
+        for place in {(entry.source, entry.index), (entry.source, entry.id)} & wanted:
+            found[place].append(entry)
+    return [
+        _entry(row, file, found[file, place])
+        for row, file, place in zip(records, files, places, strict=True)
+    ]
+
+
+def _file_of(row: dict[str, Any], folder: Path | None) -> Path | None:
+    if "source" not in row:
+        return None
+    # A ranking and its structures may have been moved together, from any system. The longest
+    # part of the path goes first, since many folders may each hold a CONTCAR.
+    parts = PureWindowsPath(row["source"]).parts
+    moved = [folder.joinpath(*parts[n:]) for n in range(len(parts))] if folder else []
+    return next((path for path in (Path(row["source"]), *moved) if path.is_file()), None)
+
+
+def _entry(row: dict[str, Any], file: Path | None, found: list[StructureEntry]) -> StructureEntry:
+    name = str(row.get("id", ""))
+    if len(found) == 1:
+        load = partial(_unchanged, found[0], name, row.get("source_cell_a3"))
+        return replace(found[0], id=name, _load=load)
+    if "source" not in row:
+        cause = f"{name} was not ranked from a file, so there is no structure to read"
+    elif file is None:
+        cause = f"the structure file {row['source']} does not exist"
+    else:
+        cause = f"{file} has {'several structures' if found else 'no structure'} with the id {name}"
+    return StructureEntry(name, file or NO_FILE, partial(refuse, cause))
+
+
+def _unchanged(entry: StructureEntry, name: str, cell_a3: float | None) -> Atoms:
+    atoms = entry.read()
+    if cell_a3 is not None and abs(atoms.cell.volume - cell_a3) > _CELL_SLACK_A3:
+        raise InputError(
+            f"{name} in {entry.source} is not the structure that was ranked: its cell is "
+            f"{atoms.cell.volume:.0f} Å³, not {cell_a3:.0f}. Rank it again"
+        )
+    return atoms
