@@ -33,5 +33,6 @@ from .screening.ranking import rank as rank
 from .screening.selection import select as select
 from .shortlist import plan as plan
 from .train import train as train
+from .web.server import serve as serve
 
 __version__: str

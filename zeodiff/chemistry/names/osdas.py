@@ -81,6 +81,10 @@ def _named(text: str) -> tuple[_Entry, str | None] | None:
     return _spellings().get(plain(text))
 
 
+def is_osda_name(text: str) -> bool:
+    return _named(text) is not None
+
+
 def _is_smiles(text: str) -> bool:
     # RDKit reads "tetra ethyl" up to the space, and an abbreviation such as BPS as three atoms.
     if re.search(r"\s", text) or re.fullmatch(r"[BCFINOPS]*[BI][BCFINOPS]*|[FNOPS]{2,}", text):

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from markupsafe import Markup
 from tqdm import tqdm
 
-from zeodiff.docking.ranking.answer import OsdaRanking, RankedOsda
+from zeodiff.docking.ranking.answer import OsdaRanking
+from zeodiff.docking.result import Docking
 from zeodiff.errors import InputError
 from zeodiff.reports.osdas import wording
 from zeodiff.reports.osdas.pose_picture import pose_views
@@ -25,8 +26,8 @@ class Pose:
     cif_url: str
 
 
-def pose_of(ranking: OsdaRanking, found: RankedOsda) -> Pose:
-    docked, cif = ranking.dock(found), io.BytesIO()
+def pose_of(docked: Docking) -> Pose:
+    cif = io.BytesIO()
     docked.pose.write(cif, format="cif")
     energies = docked.binding_kj_mol_osda, docked.binding_kj_mol_si, docked.loading, docked.t_atoms
     return Pose(
@@ -42,7 +43,7 @@ def osdas_html(rankings: Sequence[OsdaRanking]) -> str:
     each = max(MAX_POSES // len(rankings), 1)
     posed = [(ranking, found) for ranking in rankings for found in ranking.osdas[:each]]
     poses = {
-        (ranking, found.smiles): pose_of(ranking, found)
+        (ranking, found.smiles): pose_of(ranking.dock(found))
         for ranking, found in tqdm(posed, "Posing", unit="pose", leave=False, disable=None)
     }
     template = page_environment().get_template("osdas.html")

@@ -122,6 +122,25 @@ def _view(scene: _Scene, turn: np.ndarray, half_width_a: float, neighbours: bool
     )
 
 
+def pose_scene(pose: Atoms) -> dict[str, list]:
+    """What `pose_views` draws, as plain lists in Å, for a viewer that turns it.
+
+    `struts` has the two ends of each link between T atoms. `guests` has the `numbers`, `positions`
+    and `bonds` of the central guest, and then of its neighbours.
+    """
+    scene = _scene(pose)
+    struts = scene.t_atoms[_struts(scene.t_atoms)].round(2).tolist() if len(scene.t_atoms) else []
+    guests = [
+        {
+            "numbers": n.tolist(),
+            "positions": xyz.round(2).tolist(),
+            "bonds": _bonds(n, xyz).tolist(),
+        }
+        for n, xyz in scene.guests
+    ]
+    return {"struts": struts, "guests": guests}
+
+
 def pose_views(pose: Atoms) -> tuple[str, str]:
     """From the side, and along the guest's long axis, at one scale.
 

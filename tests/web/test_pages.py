@@ -1,0 +1,183 @@
+"""Each page does its job, and keeps what was typed when it cannot."""
+
+import errno
+import io
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pandas as pd
+import pytest
+
+from zeodiff import find_target
+from zeodiff.campaigns import Settings, suggestions
+from zeodiff.chemistry.names import resolve_osda
+from zeodiff.data.gel_terms import read_quantity
+
+GEL = "1 SiO2 : 0.02 Al2O3 : 0.1 Na2O : 0.2 TMAdaOH : 30 H2O"
+
+
+@pytest.fixture
+def at(campaign):
+    return lambda page: f"/campaigns/{campaign.id}/{page}"
+
+
+def test_every_suggestion_is_understood(campaign):
+    assert all(find_target(name) for name in suggestions.materials())
+    assert all(resolve_osda(name) for name in suggestions.osdas())
+    assert all(read_quantity(name) for name in suggestions.AXES)
+    for product in list(suggestions.products(campaign.target))[:12]:
+        assert campaign.record("G1", product=product).outcome not in ("unclear", "pending")
+
+
+def test_an_osda_is_called_by_a_name_or_a_formula_and_never_a_smiles():
+    typed = ["TPABr", "none", "C[N+](C)(C)C", "CC[N+]1(C)CCCCC1CCCC"]
+    assert list(map(suggestions.osda_title, typed)) == ["TPABr", "none", "TMA", "C12H26N+"]
+
+
+def test_a_mistyped_target_gets_a_hint_and_a_double_click_one_campaign(user, workspace):
+    refused = user.send("/", {"target": "SZZ-13"})
+    assert refused.status == 422 and "SSZ-13" in refused.errors["target"]
+    assert refused.value_of("target") == "SZZ-13"
+    for _ in range(2):
+        assert "Choose an OSDA for SSZ-13" in user.send(refused, {"target": "ssz13"}).text
+    assert len(workspace.campaigns()) == 1
+
+
+def test_a_structure_starts_a_campaign(user, workspace, tmp_path):
+    assert "structure" in user.send("/structure", {"structure": ("x.cif", b"no crystal")}).errors
+    find_target("SOD").framework.atoms.write(content := io.BytesIO(), format="cif")
+    page = user.send("/structure", {"structure": ("../../mine.cif", content.getvalue())})
+    assert "mine (SOD)" in page.text and "tetramethylammonium" in page.text
+    assert all(workspace.folder in path.parents for path in tmp_path.rglob("*.cif"))
+
+
+def test_an_own_osda_or_none(user, campaign, at):
+    assert "ambiguous" in user.send(at("osdas"), {"osda": "TEA"}).errors["osda"]
+    assert "without an OSDA" in user.send(at("osdas"), {"osda": "none"}).text
+    assert campaign.settings.osda == "none"
+
+
+@pytest.mark.parametrize(
+    ("field", "typed"),
+    [
+        ("n", "many"),
+        ("n", "101"),
+        ("size", "-3"),
+        ("hottest", "warm"),
+        ("longest", "7"),
+        ("also_without", "kryptonite"),
+        ("ratios-0-high", "lots"),
+        ("solvent", "moonshine"),
+        ("use-1", "unobtainium"),
+    ],
+)
+def test_a_bad_condition_is_marked_and_the_form_is_kept(user, campaign, at, field, typed):
+    page = user.send(at("conditions"), {field: typed, "coolest": "135"})
+    assert list(page.errors) == [field]
+    assert (page.value_of(field), page.value_of("coolest")) == (typed, "135")
+    assert not campaign.batches()
+
+
+def test_conditions_reach_the_recipes_and_come_back_in_the_form(user, workspace):
+    campaign = workspace.create("SSZ-13", Settings(osda="TMAdaOH"))
+    url = f"/campaigns/{campaign.id}/conditions"
+    asked = {"n": "2", "hottest": "150", "longest": "7 d", "without": ["F", "K"], "size": "30"}
+    asked |= {"size_unit": "batch_g", "ratios-0-low": "15", "ratios-0-high": "15"}
+    asked |= {"also_without": "Li, Cs", "use-0": "fumed silica", "name": "Mine"}
+    form = user.open(url)
+    with ThreadPoolExecutor() as clicks:
+        page, twin = clicks.map(lambda _: user.send(form, asked), range(2))
+    assert page.path == twin.path and len(campaign.batches()) == 1
+    assert len(page.html.select("article")) == 2
+    assert "fumed silica" in page.text
+    gels = campaign.syntheses().table
+    assert gels["temperature_C"].max() <= 150 and gels["time_h"].max() <= 168
+    assert list(gels["Si"] / gels["Al"]) == pytest.approx([15, 15], rel=0.01)
+    for suffix, read in {"csv": pd.read_csv, "xlsx": pd.read_excel}.items():
+        weighed = read(io.BytesIO(user.client.get(f"{page.path}.{suffix}").data))
+        assert list(weighed.groupby("sample")["grams"].sum()) == pytest.approx([30, 30], rel=0.01)
+    shown = user.open(url).form_with("n")[2]
+    assert all(shown[name] in (value, [value]) for name, value in asked.items())
+
+
+def test_a_misfit_is_refused_with_a_way_to_insist(user, workspace):
+    campaign = workspace.create("SOD", Settings(osda="TMAdaOH"))
+    url = f"/campaigns/{campaign.id}/conditions"
+    assert not user.open(url).html.select("#insist")
+    refused = user.send(url, {"n": "1"})
+    assert "fit" in refused.errors["insist"]
+    assert "Batch 1" in user.send(refused, {"insist": "y"}).text
+
+
+def test_a_bad_product_is_marked_while_the_others_are_saved(user, campaign, at):
+    campaign.add_gel(gel=GEL, temperature_C=150, time_h=48)
+    page = user.send(at("results"), {"runs-0-product": "SZZ-13", "runs-1-product": "quartz"})
+    assert list(page.errors) == ["runs-0-product"]
+    assert [entry.product for entry in campaign.entries()] == ["", "quartz"]
+    assert "Saved" in user.send(page, {"runs-0-product": "SSZ-13"}).text
+    assert [entry.product for entry in campaign.entries()] == ["SSZ-13", "quartz"]
+
+
+def test_a_second_tab_is_told_before_it_replaces_a_result(user, campaign, at):
+    tab, run_tab = user.open(at("results")), user.open(at("runs/G1"))
+    user.send(tab, {"runs-0-product": "MOR"})
+    warned = user.send(tab, {"runs-0-product": "ANA"})
+    assert "MOR" in warned.errors["runs-0-product"] and campaign.entry("G1").product == "MOR"
+    user.send(warned, {"runs-0-product": "ANA"})
+    user.send(run_tab, {"note": "cloudy"})
+    assert (campaign.entry("G1").product, campaign.entry("G1").note) == ("ANA", "cloudy")
+    warned = user.send(run_tab, {"product": "CHA"})
+    assert "ANA" in warned.errors["product"] and "cloudy" in warned.errors["note"]
+    assert "MOR → ANA" in warned.text
+
+
+def test_a_full_disk_keeps_the_form(user, campaign, at, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        result = user.send(at("results"), {"runs-0-product": "MOR"})
+        batch = user.send(at("conditions"), {"n": "3"})
+    assert "The disk is full" in result.text and "The disk is full" in batch.text
+    assert batch.value_of("n") == "3" and campaign.entry("G1").product == ""
+    user.send(result, {"runs-0-product": result.value_of("runs-0-product")})
+    assert campaign.entry("G1").product == "MOR"
+
+
+def test_a_table_is_brought_in_once_and_its_bad_rows_are_named(user, campaign, at):
+    table = f"id;gel;T (°C);time;product\nA1;{GEL};160;4 d;SSZ-13\nA2;{GEL};hot;2 d;amorphous\n"
+    for _ in range(2):
+        page = user.send(at("import"), {"table": ("lab.csv", table.encode())})
+        assert "hot" in page.html.select_one(".alert li").text
+    assert [entry.sample for entry in campaign.entries()] == ["G1", "A1"]
+    assert "table" in user.send(at("import"), {"table": ("lab.xlsx", b"no workbook")}).errors
+    assert "A1" in user.client.get(at("results.csv")).text
+
+
+def test_a_gel_is_predicted_and_can_join_the_campaign(user, campaign, at):
+    page = user.send(at("gel"), {"gel": GEL, "temperature": "160", "time": "4 d"})
+    assert "CHA" in page.html.select_one("#answer table tr").text
+    form = user.open(page.html.find("a", string=f"Add it to {campaign.name}")["href"])
+    for _ in range(2):
+        user.send(form, {"product": "SSZ-13"})
+    assert [(entry.time_h, entry.product) for entry in campaign.entries()[1:]] == [(96, "SSZ-13")]
+
+
+def test_a_bad_axis_is_marked(user, at):
+    assert list(user.open(at("map?x=Si/Al&y=colour")).errors) == ["y"]
+
+
+def test_the_shelf_is_edited(user, workspace):
+    bottle = {"name": "our soda", "formula": "NaOH", "wt_percent": "150", "first_for": ["other"]}
+    refused = user.send("/shelf/new", bottle)
+    assert list(refused.errors) == ["wt_percent"]
+    user.send(refused, {"wt_percent": "50"})
+    form = user.open(f"/shelf/{workspace.shelf.rows()[0].id}")
+    user.send(form, {"wt_percent": "45"})
+    first = workspace.shelf.reagents()[0]
+    assert (first.name, first.wt_percents, first.first_for) == ("our soda", (45,), {"other"})
+    stale = user.send(form, {"wt_percent": "40"})
+    assert stale.status == 422 and stale.value_of("wt_percent") == "40"
+    user.open(f"/shelf/{workspace.shelf.rows()[0].id}/remove", method="post")
+    assert "0 reagents match" in user.send("/shelf", {"find": "our soda"}).text

@@ -1,0 +1,1 @@
+"""The app: the whole loop in a browser, on the user's own machine."""

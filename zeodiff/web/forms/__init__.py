@@ -1,0 +1,1 @@
+"""What each form asks for, and how that maps to the API's parameters."""

@@ -1,0 +1,98 @@
+"""A form that keeps what was typed, and shows the API's refusals beside the field at fault."""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+import wtforms
+from werkzeug.datastructures import FileStorage
+from wtforms.validators import DataRequired, Length, ValidationError
+
+from zeodiff.web.problems import Problem, problem_of
+
+MAX_TEXT_LENGTH = 1000
+
+
+def text_field(
+    label: str,
+    hint: str = "",
+    *checks: Any,
+    needed: str = "",
+    example: str = "",
+    suggest: str = "",
+) -> wtforms.StringField:
+    """`needed` is the message for an empty field. `suggest` names a list of suggestions."""
+    too_long = Length(max=MAX_TEXT_LENGTH, message="Keep this to %(max)d characters.")
+    attributes = {"placeholder": example, "list": suggest, "autocomplete": "off"}
+    attributes |= {"autocapitalize": "off", "spellcheck": "false"}
+    return wtforms.StringField(
+        label,
+        [*([DataRequired(needed)] if needed else []), too_long, *checks],
+        filters=[lambda text: (text or "").strip()],
+        description=hint,
+        render_kw={name: value for name, value in attributes.items() if value},
+    )
+
+
+def upload_field(label: str, hint: str, most_bytes: int) -> wtforms.FileField:
+    def check(form: wtforms.Form, field: wtforms.FileField) -> None:
+        if not (isinstance(field.data, FileStorage) and field.data.filename):
+            raise ValidationError("Choose a file first.")
+
+    limit = f"Up to {most_bytes // 10**6} MB."
+    return wtforms.FileField(
+        label, [check], description=f"{hint} {limit}", render_kw={"data-limit": most_bytes}
+    )
+
+
+def has_time_unit(form: wtforms.Form, field: wtforms.StringField) -> None:
+    if re.fullmatch(r"[\d.,]+", field.data):
+        raise ValidationError(f"Days or hours? Write {field.data} d or {field.data} h.")
+
+
+def add_error(field: wtforms.Field, message: str) -> None:
+    field.errors = [*field.errors, message]
+
+
+class Form(wtforms.Form):
+    token = wtforms.HiddenField(default=lambda: secrets.token_hex(12))
+
+    parameters: ClassVar[dict[str, str]] = {}
+    """The field for each of the API's parameters that is not named as its field is."""
+
+    problem: Problem | None = None
+
+    def field_for(self, parameter: str) -> wtforms.Field | None:
+        return self._fields.get(self.parameters.get(parameter, parameter))
+
+    def blame(self, problem: Problem) -> None:
+        self.problem = problem
+        field = self.field_for(problem.parameter or "")
+        if field is None or field.type == "HiddenField":
+            self.form_errors.append(problem.message)
+        else:
+            add_error(field, problem.message)
+
+    @property
+    def has_errors(self) -> bool:
+        return bool(self.problem or self.errors)
+
+    @contextmanager
+    def catching(self) -> Iterator[None]:
+        """A refusal or a full disk ends the block, and is shown on the form."""
+        try:
+            yield
+        except Exception as error:
+            if (problem := problem_of(error)) is None:
+                raise
+            self.blame(problem)
+
+    def typed(self) -> dict[str, Any]:
+        return {field.name: field.data for field in self if field.type != "HiddenField"}
+
+    def fingerprint(self, upload: bytes = b"") -> str:
+        """The same for a double click, but not for a form that was changed and sent again."""
+        return hashlib.sha256(repr(self.data).encode() + upload).hexdigest()

@@ -1,0 +1,128 @@
+"""A campaign's settings as a form, and back."""
+
+from typing import Any, ClassVar
+
+import wtforms
+from wtforms import BooleanField, FieldList, FormField, RadioField, SelectField
+
+from zeodiff.campaigns import Settings
+from zeodiff.data.gel_terms import split_names
+from zeodiff.web.forms.base import Form, has_time_unit, text_field
+from zeodiff.web.forms.short import Ticks
+
+_ELEMENTS = {"F": "fluoride", "Na": "sodium", "K": "potassium", "Ge": "germanium", "B": "boron"}
+_USUAL_RATIOS = ("Si/Al", "H2O/T", "OSDA/T")
+_MOST_ROWS = 30
+
+
+class RatioForm(wtforms.Form):
+    ratio = text_field("Ratio", suggest="ratios")
+    low = text_field("At least")
+    high = text_field("At most")
+
+    def validate_ratio(self, field: wtforms.StringField) -> None:
+        if not field.data and (self.low.data or self.high.data):
+            raise wtforms.ValidationError("Say which ratio these limits are for.")
+
+
+class ConditionsForm(Form):
+    parameters: ClassVar = {
+        "minimum.temperature": "coolest",
+        "maximum.temperature": "hottest",
+        "minimum.time": "shortest",
+        "maximum.time": "longest",
+        "batch_g": "size",
+        "liner_ml": "size",
+        "fixed.temperature": "coolest",
+        "fixed.time": "shortest",
+    }
+
+    n = text_field("Number of recipes", "One for each autoclave.", needed="Say how many.")
+    size = text_field("Size of each", "A liner is filled to 60%.", needed="Give a size.")
+    size_unit = SelectField("Unit", choices={"liner_ml": "mL liner", "batch_g": "g of gel"})
+    prefer = RadioField(
+        "Favour",
+        choices={"": "the best supported", "cheap": "cheaper gels", "quick": "quicker ones"},
+        default="",
+    )
+    minimise = RadioField(
+        "Once a run gives the pure target",
+        choices={"": "explore round it", "time": "cut the time", "osda": "use less OSDA"},
+        default="",
+    )
+    add_seeds = BooleanField("I have crystals of the target to seed with")
+    coolest = text_field("Lowest, °C")
+    hottest = text_field("Highest, °C")
+    shortest = text_field("Shortest time", "", has_time_unit)
+    longest = text_field("Longest time", "", has_time_unit)
+    without = Ticks("Leave out", choices=_ELEMENTS | {"alkali": "all alkali"})
+    also_without = text_field("Also leave out", "Element symbols, such as Li, Cs.")
+    require = Ticks("Must contain", choices=_ELEMENTS)
+    also_require = text_field("Must also contain", "Element symbols, such as Ti, Zn.")
+    ratios = FieldList(FormField(RatioForm), max_entries=_MOST_ROWS)
+    use = FieldList(text_field("Reagent", suggest="reagents"), max_entries=_MOST_ROWS)
+    follow_papers = BooleanField("Use seeds and sources of Si and Al as most papers do")
+    osda2 = text_field("Second OSDA", suggest="osdas")
+    solvent = text_field("Solvent besides water")
+    acid = text_field("Acid besides H₃PO₄ and HF")
+    insist = BooleanField("Give recipes even though the OSDA does not seem to fit")
+    name = text_field("Name of this campaign", needed="Give the campaign a name.")
+
+    def validate_ratios(self, rows: FieldList) -> None:
+        names = [row.ratio.data for row in rows if row.low.data or row.high.data]
+        if twice := [name for name in names if name and names.count(name) > 1]:
+            raise wtforms.ValidationError(f"{twice[0]} has two rows. Keep one.")
+
+    def field_for(self, parameter: str) -> wtforms.Field | None:
+        end, _, quantity = parameter.partition(".")
+        for row in self.ratios:
+            if quantity and row.ratio.data == quantity:
+                return row.high if end == "maximum" else row.low
+        if parameter in ("without", "require") and self[f"also_{parameter}"].data:
+            return self[f"also_{parameter}"]
+        if parameter == "use" and self.problem:
+            typed = [box for box in self.use if box.data]
+            return max(typed, key=lambda box: box.data in str(self.problem), default=None)
+        if self.problem and self.problem.is_misfit:
+            return self.insist
+        return super().field_for(parameter)
+
+    def applied_to(self, settings: Settings) -> Settings:
+        rows = [
+            ("temperature", self.coolest.data, self.hottest.data),
+            ("time", self.shortest.data, self.longest.data),
+            *((row.ratio.data, row.low.data, row.high.data) for row in self.ratios),
+        ]
+        same = ("n", "prefer", "minimise", "add_seeds", "follow_papers", "insist")
+        return settings.replace(
+            **{name: self[name].data for name in (*same, "osda2", "solvent", "acid")},
+            **{"batch_g": None, "liner_ml": None, self.size_unit.data: self.size.data},
+            without=[*self.without.data, *split_names([self.also_without.data])],
+            require=[*self.require.data, *split_names([self.also_require.data])],
+            fixed={name: low for name, low, high in rows if low and low == high},
+            minimum={name: low for name, low, high in rows if low and low != high},
+            maximum={name: high for name, low, high in rows if high and low != high},
+            use=list(filter(None, self.use.data)),
+        )
+
+
+def form_values(settings: Settings, default_liner_ml: float) -> dict[str, Any]:
+    low, high = ({**settings.fixed, **ends} for ends in (settings.minimum, settings.maximum))
+    low, high = ({name: str(value) for name, value in ends.items()} for ends in (low, high))
+    ratios = [name for name in dict.fromkeys([*_USUAL_RATIOS, *low, *high]) if "/" in name]
+    values = vars(settings) | {
+        "n": str(settings.n),
+        "size": f"{settings.batch_g or settings.liner_ml or default_liner_ml:g}",
+        "size_unit": "batch_g" if settings.batch_g else "liner_ml",
+        "coolest": low.get("temperature"),
+        "hottest": high.get("temperature"),
+        "shortest": low.get("time"),
+        "longest": high.get("time"),
+        "ratios": [{"ratio": n, "low": low.get(n), "high": high.get(n)} for n in [*ratios, ""]],
+        "use": [*settings.use, *[""] * max(3 - len(settings.use), 1)],
+    }
+    for name, boxes in {"without": {*_ELEMENTS, "alkali"}, "require": {*_ELEMENTS}}.items():
+        named = split_names(getattr(settings, name))
+        values[name] = [symbol for symbol in named if symbol in boxes]
+        values[f"also_{name}"] = ", ".join(symbol for symbol in named if symbol not in boxes)
+    return values

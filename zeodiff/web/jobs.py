@@ -1,0 +1,168 @@
+"""Work that takes more than a moment. It belongs to the server, so any tab can find it again."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+from typing import Any
+
+from zeodiff.web.problems import Problem
+from zeodiff.web.worker import Worker
+
+# Each has a worker, so that a long docking, or cancelling one, does not hold up recipes.
+LANES = ("recipes", "docking")
+MAX_WAITING_JOBS = 20
+_KEPT_JOBS = 100
+
+
+@dataclass(eq=False)
+class Job:
+    """`task` is a function of `zeodiff.web.tasks`, with `arguments` that can be pickled."""
+
+    title: str
+    task: str
+    arguments: dict[str, Any]
+    lane: str = "recipes"
+    url: str = ""  # of the page that asked for it
+    typed: Any = None  # what that page's form held, to show again if the job fails
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    state: str = "waiting"  # then running, and then done, failed or cancelled
+    step: str = "Waiting for an earlier job"
+    parts_done: int = 0
+    parts: int = 0
+    result: Any = None
+    problem: Problem | None = None
+    started_s: float = field(default_factory=time.monotonic)
+    ended: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def elapsed_s(self) -> int:
+        return round(time.monotonic() - self.started_s)
+
+    def report(self, step: str, parts_done: int = 0, parts: int = 0) -> None:
+        self.step, self.parts_done, self.parts = step, parts_done, parts
+
+
+class _Lane:
+    """A queue of jobs, and the worker that does them."""
+
+    def __init__(self, name: str, new_worker: Callable[[], Worker]) -> None:
+        self._name, self._new_worker = name, new_worker
+        self._queue: SimpleQueue[Job | None] = SimpleQueue()
+        self._lock, self._is_closed = threading.Lock(), False
+        self._worker: Worker | None = None
+        self.is_warm = threading.Event()
+        self._thread = threading.Thread(target=self._work, daemon=True)
+
+    def start(self) -> None:
+        with self._lock:
+            if self._thread.ident is None:
+                self._thread.start()
+
+    def add(self, job: Job) -> None:
+        if not self.is_warm.is_set():
+            job.report("Loading the models, which happens once")
+        self.start()
+        self._queue.put(job)
+
+    def _warm_worker(self) -> None:
+        with self._lock:
+            if self._is_closed or (self._worker and self._worker.is_alive()):
+                return
+            self.is_warm.clear()
+            self._worker = worker = self._new_worker()
+        worker.run(f"zeodiff.web.tasks:warm_up_{self._name}", {}, lambda *_: None)
+        self.is_warm.set()
+
+    def _work(self) -> None:
+        self._warm_worker()
+        while job := self._queue.get():
+            self._warm_worker()  # it may have been killed while it was idle
+            self._run(job)
+            self._warm_worker()
+        if self._worker:
+            self._worker.close()
+
+    def _run(self, job: Job) -> None:
+        with self._lock:
+            if job.state != "waiting" or self._worker is None:
+                return
+            job.state, worker = "running", self._worker
+        job.report("Starting")
+        result = worker.run(f"zeodiff.web.tasks:{job.task}", job.arguments, job.report)
+        with self._lock:
+            if job.state == "cancelled":
+                worker.close()
+            elif isinstance(result, Problem):
+                job.state, job.problem = "failed", result
+            else:
+                job.result, job.state = result, "done"
+        job.ended.set()
+
+    def cancel(self, job: Job) -> None:
+        with self._lock:
+            if job.state == "running" and self._worker:
+                self._worker.kill()
+            if job.state in ("waiting", "running"):
+                job.state = "cancelled"
+        job.ended.set()
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+            if self._worker:
+                self._worker.kill()
+        self._queue.put(None)
+        if self._thread.is_alive():
+            self._thread.join()
+
+
+class Jobs:
+    def __init__(self, new_worker: Callable[[], Worker] = Worker) -> None:
+        self._lanes = {name: _Lane(name, new_worker) for name in LANES}
+        self._by_key: dict[str, Job] = {}
+        self._lock = threading.Lock()
+
+    def warm_up(self) -> None:
+        for lane in self._lanes.values():
+            lane.start()
+
+    def wait_until_warm(self) -> None:
+        for lane in self._lanes.values():
+            lane.is_warm.wait()
+
+    def start(self, key: str, job: Job) -> Job:
+        """The job with this key. A second click, or a second tab, gets the first one's."""
+        with self._lock:
+            same = self._by_key.get(key)
+            if same and same.state not in ("failed", "cancelled"):
+                return same
+            if len(self.unfinished()) >= MAX_WAITING_JOBS:
+                job.state, job.problem = "failed", Problem("Too many jobs are waiting already.")
+                job.ended.set()
+            else:
+                self._lanes[job.lane].add(job)
+            old = [name for name, kept in self._by_key.items() if kept.ended.is_set()][:-_KEPT_JOBS]
+            self._by_key = {n: j for n, j in self._by_key.items() if n not in (key, *old)}
+            self._by_key |= {key: job}
+            return job
+
+    def with_key(self, key: str) -> Job | None:
+        return self._by_key.get(key)
+
+    def find(self, job_id: str) -> Job | None:
+        return next((job for job in list(self._by_key.values()) if job.id == job_id), None)
+
+    def unfinished(self) -> list[Job]:
+        return [job for job in list(self._by_key.values()) if not job.ended.is_set()]
+
+    def cancel(self, job: Job) -> None:
+        self._lanes[job.lane].cancel(job)
+
+    def close(self) -> None:
+        for job in self.unfinished():
+            self.cancel(job)
+        for lane in self._lanes.values():
+            lane.close()

@@ -1,0 +1,1 @@
+"""The app's pages. Each reads a form, calls the API or starts a job, and fills a template."""

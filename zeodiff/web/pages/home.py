@@ -1,0 +1,42 @@
+"""The list of campaigns, and the start of a new one."""
+
+from flask import Blueprint, redirect
+from flask.typing import ResponseReturnValue
+
+from zeodiff.web.forms.short import StructureForm, TargetForm
+from zeodiff.web.jobs import Job
+from zeodiff.web.pages.shared import form_of, go_to, is_sent, page, start_job, workspace
+from zeodiff.web.pages.status import status_of
+
+blueprint = Blueprint("home", __name__)
+
+
+@blueprint.route("/", methods=["GET", "POST"])
+def show() -> ResponseReturnValue:
+    form = form_of(TargetForm)
+    if is_sent(form):
+        with form.catching():
+            campaign = workspace().create(form.target.data, token=form.fingerprint())
+            return go_to("osdas.show", campaign_id=campaign.id)
+    return page("home", form=form, workspace=workspace())
+
+
+@blueprint.route("/structure", methods=["GET", "POST"])
+def structure() -> ResponseReturnValue:
+    form = form_of(StructureForm)
+    if not is_sent(form):
+        return page("structure", form=form)
+    name, content = form.structure.data.filename, form.structure.data.read()
+    token = form.fingerprint(content)
+    arguments = {"folder": workspace().folder, "name": name, "content": content, "token": token}
+    return start_job(token, Job("Reading your structure", "create_from_structure", arguments))
+
+
+@blueprint.get("/campaigns/<campaign_id>")
+def resume(campaign_id: str) -> ResponseReturnValue:
+    return redirect(status_of(workspace().campaign(campaign_id)).next_url)
+
+
+@blueprint.get("/help")
+def terms() -> ResponseReturnValue:
+    return page("help", workspace=workspace())

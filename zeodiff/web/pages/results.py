@@ -1,0 +1,123 @@
+"""Recording and correcting what runs gave, and bringing in a lab's table."""
+
+import io
+
+from flask import Blueprint, request, send_file
+from flask.typing import ResponseReturnValue
+
+from zeodiff.campaigns import NEVER_RUN, Campaign, Conflict, Entry
+from zeodiff.errors import InputError
+from zeodiff.web.forms.base import add_error
+from zeodiff.web.forms.runs import PRODUCT_HINT, RUNS_PER_PAGE, ProductsForm, RunForm
+from zeodiff.web.forms.short import ImportForm
+from zeodiff.web.jobs import Job
+from zeodiff.web.pages.shared import form_of, go_to, is_sent, jobs, page, start_job, workspace
+from zeodiff.web.problems import Problem, sentence
+
+blueprint = Blueprint("results", __name__, url_prefix="/campaigns/<campaign_id>")
+
+
+@blueprint.route("/results", methods=["GET", "POST"])
+def show(campaign_id: str) -> ResponseReturnValue:
+    campaign = workspace().campaign(campaign_id)
+    waiting = [entry for entry in campaign.entries() if entry.status == "waiting"]
+    rows = [{"entry": entry.id, "seen": entry.revision} for entry in waiting[-RUNS_PER_PAGE:]]
+    form = form_of(ProductsForm, {"runs": rows})
+    if is_sent(form):
+        with form.catching():
+            saved = _record_products(campaign, form)
+            if not form.has_errors:
+                said = f"Saved {saved} result{'s' * (saved != 1)}." if saved else "Nothing to save."
+                return go_to("results.show", said, campaign_id=campaign.id)
+    entries = {entry.id: entry for entry in campaign.entries()}
+    in_form = {row.entry.data for row in form.runs}
+    others = [entry for entry in reversed(entries.values()) if entry.id not in in_form]
+    first = max(request.args.get("from", 0, int), 0)
+    context = {"others": others, "first": first, "last": first + RUNS_PER_PAGE}
+    context |= {"product_hint": PRODUCT_HINT, "never_run": NEVER_RUN}
+    return page("results", campaign=campaign, form=form, entries=entries, **context)
+
+
+def _record_products(campaign: Campaign, form: ProductsForm) -> int:
+    """Each row is saved or refused by itself."""
+    typed = [row for row in form.runs if row.product.data]
+    for row in typed:
+        try:
+            campaign.record(row.entry.data, seen=row.seen.data, product=row.product.data)
+        except Conflict as conflict:
+            row.seen.data = campaign.entry(row.entry.data).revision
+            add_error(row.product, f"{sentence(str(conflict))} Save again to replace it.")
+        except InputError as error:
+            add_error(row.product, sentence(str(error)))
+    if refused := sum(bool(row.product.errors) for row in typed):
+        others = " The others are saved." * (refused < len(typed))
+        form.blame(Problem(f"The results that are marked below were not saved.{others}"))
+    return len(typed)
+
+
+def _form_values(entry: Entry) -> dict[str, str]:
+    values = entry.texts()
+    return values | {"time_h": values["time_h"] and f"{values['time_h']} h"}
+
+
+@blueprint.route("/runs/<entry_id>", methods=["GET", "POST"])
+def correct(campaign_id: str, entry_id: str) -> ResponseReturnValue:
+    campaign = workspace().campaign(campaign_id)
+    entry = campaign.entry(entry_id)
+    form = form_of(RunForm, _form_values(entry) | {"seen": entry.revision})
+    if is_sent(form):
+        with form.catching():
+            try:
+                entry = campaign.record(entry.id, seen=form.seen.data, **form.typed())
+            except Conflict:
+                _show_what_is_saved(form, campaign.entry(entry.id))
+                raise
+            return go_to("results.show", f"Saved {entry.sample}.", campaign_id=campaign.id)
+    context = {"entry": entry, "history": campaign.history(entry.id), "never_run": NEVER_RUN}
+    return page("run", campaign=campaign, form=form, **context)
+
+
+def _show_what_is_saved(form: RunForm, entry: Entry) -> None:
+    """The next save replaces all of it, so every difference is pointed out first."""
+    form.seen.data = entry.revision
+    for name, saved in _form_values(entry).items():
+        if form[name].data != saved:
+            add_error(form[name], f"It is now saved as “{saved}”. Save again to replace it.")
+
+
+@blueprint.route("/runs", methods=["GET", "POST"])
+def add(campaign_id: str) -> ResponseReturnValue:
+    campaign = workspace().campaign(campaign_id)
+    form = form_of(RunForm, request.args.to_dict())
+    if is_sent(form):
+        with form.catching():
+            entry = campaign.add_gel(token=form.fingerprint(), **form.typed())
+            return go_to("results.show", f"Added {entry.sample}.", campaign_id=campaign.id)
+    return page("run", campaign=campaign, form=form, entry=None, history=[])
+
+
+@blueprint.route("/import", methods=["GET", "POST"])
+def bring_in(campaign_id: str) -> ResponseReturnValue:
+    campaign, form = workspace().campaign(campaign_id), form_of(ImportForm)
+    if is_sent(form):
+        name, content = form.table.data.filename, form.table.data.read()
+        arguments = {"folder": workspace().folder, "campaign_id": campaign.id}
+        arguments |= {"name": name, "content": content}
+        job = Job("Reading your table", "import_table", arguments)
+        return start_job(form.fingerprint(content), job)
+    done = jobs().find(request.args.get("read", ""))
+    imported = done.result.detail if done and done.task == "import_table" and done.result else None
+    return page("import", campaign=campaign, form=form, imported=imported)
+
+
+@blueprint.get("/results.csv")
+def download(campaign_id: str) -> ResponseReturnValue:
+    campaign = workspace().campaign(campaign_id)
+    content = io.BytesIO(campaign.results_path.read_bytes())
+    return send_file(content, as_attachment=True, download_name=f"{campaign.id}-results.csv")
+
+
+@blueprint.post("/notices")
+def dismiss_notices(campaign_id: str) -> ResponseReturnValue:
+    workspace().campaign(campaign_id).dismiss_notices()
+    return go_to("results.show", campaign_id=campaign_id)

@@ -1,0 +1,91 @@
+"""What the workers do. Each task is a call of the API, with its answer made ready to send back."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import zeodiff
+from zeodiff.campaigns import Settings, Workspace, warm_up
+from zeodiff.chemistry.reagents.shelf import DEFAULT_SHELF
+from zeodiff.progress import report
+from zeodiff.reports.plans.page import page_environment
+
+if TYPE_CHECKING:
+    from zeodiff.docking.ranking.answer import OsdaRanking
+    from zeodiff.reports.products.map_picture import MapPicture
+
+_NEW_CATIONS = 4
+
+
+@dataclass(frozen=True)
+class Destination:
+    """The page to show when a job has changed something."""
+
+    endpoint: str
+    values: dict[str, Any]
+    message: str = ""
+    detail: Any = None
+
+
+def warm_up_recipes() -> None:
+    warm_up()
+    zeodiff.rank_osdas("CHA", n=1)
+    import_module("zeodiff.reports.products.page")  # and with it matplotlib, for the maps
+
+
+def warm_up_docking() -> None:
+    zeodiff.dock("SOD", "TMA")  # which compiles the kernel, once after installation
+
+
+def create_from_structure(folder: Path, name: str, content: bytes, token: str) -> Destination:
+    campaign = Workspace(folder).create_from_structure(name, content, token=token)
+    return Destination("osdas.show", {"campaign_id": campaign.id})
+
+
+def rank(folder: Path, campaign_id: str, library: str, count: int) -> "OsdaRanking":
+    workspace = Workspace(folder)
+    return workspace.campaign(campaign_id).rank_osdas(
+        count,
+        library=workspace.shelf.path or DEFAULT_SHELF if library == "shelf" else None,
+        new_cations=_NEW_CATIONS * (library == "new"),
+    )
+
+
+def pose(folder: Path, campaign_id: str, osda: str) -> dict[str, Any]:
+    from zeodiff.reports.osdas.page import pose_of
+    from zeodiff.reports.osdas.pose_picture import pose_scene
+
+    report("Searching for the best pose")
+    docked = zeodiff.dock(Workspace(folder).campaign(campaign_id).target, osda)
+    return {"docked": docked, "pose": pose_of(docked), "scene": pose_scene(docked.pose)}
+
+
+def propose(
+    folder: Path, campaign_id: str, settings: Settings, name: str, token: str
+) -> Destination:
+    campaign = Workspace(folder).campaign(campaign_id)
+    campaign.change_settings(settings, name=name)
+    batch = campaign.propose(token)
+    return Destination("batches.show", {"campaign_id": campaign.id, "number": batch.number})
+
+
+def import_table(folder: Path, campaign_id: str, name: str, content: bytes) -> Destination:
+    imported = Workspace(folder).campaign(campaign_id).import_table(name, content)
+    if imported.unread:
+        return Destination("results.bring_in", {"campaign_id": campaign_id}, detail=imported)
+    return Destination("results.show", {"campaign_id": campaign_id}, imported.summary)
+
+
+def phase_map(folder: Path, campaign_id: str, **axes: str | None) -> "MapPicture":
+    return Workspace(folder).campaign(campaign_id).phase_map(**axes)
+
+
+def predict(folder: Path, campaign_id: str | None, **gel: str) -> str:
+    """As HTML, since a prediction holds its model, which stays in the worker."""
+    from zeodiff.reports.products.page import prediction_map
+
+    workspace = Workspace(folder)
+    prediction = (workspace.campaign(campaign_id) if campaign_id else workspace).predict(**gel)
+    fragments: Any = page_environment().get_template("gel_prediction.html").module
+    return fragments.gel_prediction(prediction, 1, prediction_map(prediction))
