@@ -62,7 +62,7 @@ def reach(page, heading):
 def start_campaign(page, target):
     page.get_by_label("Material or framework").fill(target)
     page.keyboard.press("Enter")
-    reach(page, "The ranking")
+    reach(page, "Try these first")
 
 
 def cards(page):

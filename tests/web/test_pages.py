@@ -30,8 +30,8 @@ def test_every_suggestion_is_understood(campaign):
 
 
 def test_an_osda_is_called_by_a_name_or_a_formula_and_never_a_smiles():
-    typed = ["TPABr", "none", "C[N+](C)(C)C", "CC[N+]1(C)CCCCC1CCCC"]
-    assert list(map(suggestions.osda_title, typed)) == ["TPABr", "none", "TMA", "C12H26N+"]
+    typed = ["TPABr", "none", "C[N+](C)(C)C", "CCCCC[N+]1(C)CCCCC1CC"]
+    assert list(map(suggestions.osda_title, typed)) == ["TPABr", "none", "TMA", "C13H28N+"]
 
 
 def test_a_mistyped_target_gets_a_hint_and_a_double_click_one_campaign(user, workspace):

@@ -11,6 +11,8 @@ from zeodiff.chemistry.names.materials import PHOSPHATE_NUMBERS
 from zeodiff.chemistry.names.osdas import is_osda_name
 from zeodiff.chemistry.names.spelling import shipped_rows
 from zeodiff.chemistry.target import Target
+from zeodiff.docking.ranking.availability import catalogue
+from zeodiff.docking.ranking.ranker import load_osda_ranker
 
 RATIOS = {
     "Si/Al": "in atoms",
@@ -75,4 +77,5 @@ def osda_title(typed: str) -> str:
     """A name as it was typed. A SMILES gets the molecule's name, or else its formula."""
     if is_osda_name(typed) or not (key := resolve_osda(typed)):
         return typed
-    return osda_label(key) or CalcMolFormula(Chem.MolFromSmiles(key))
+    name = osda_label(key) or catalogue().get(key) or load_osda_ranker().record.names.get(key)
+    return name or CalcMolFormula(Chem.MolFromSmiles(key))

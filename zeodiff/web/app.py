@@ -7,7 +7,7 @@ from flask import Flask, Response, render_template
 from werkzeug.exceptions import HTTPException
 
 from zeodiff.campaigns import NotFound, Workspace, suggestions
-from zeodiff.chemistry.names.osdas import is_osda_name
+from zeodiff.chemistry.names import resolve_osda
 from zeodiff.errors import InputError
 from zeodiff.reports.plans.page import page_environment, stylesheet
 from zeodiff.web.guards import MAX_FORM_BYTES, MAX_UPLOAD_BYTES, Keys, guard, is_admitted
@@ -44,7 +44,7 @@ def create_app(folder: Path, jobs: Jobs, keys: Keys, port: int) -> Flask:
     app.jinja_options |= {"autoescape": True, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters |= shared.filters | {"day": _day, "sentence": sentence}
     app.jinja_env.filters |= {"counted": _counted, "osda_label": suggestions.osda_title}
-    app.jinja_env.tests |= {"osda_name": is_osda_name}
+    app.jinja_env.filters |= {"osda_key": resolve_osda, "with_osda": _with_osda}
     app.jinja_env.globals |= shared.globals | {"suggestions": suggestions, "status_of": status_of}
     app.jinja_env.globals |= {"unfinished_jobs": jobs.unfinished, "is_admitted": is_admitted}
 
@@ -59,6 +59,12 @@ def create_app(folder: Path, jobs: Jobs, keys: Keys, port: int) -> Flask:
 
 def _counted(count: int, one: str, several: str = "") -> str:
     return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
+def _with_osda(typed: str) -> str:
+    if resolve_osda(typed):
+        return f"with {suggestions.osda_title(typed)}"
+    return "without an OSDA" if typed else ""
 
 
 def _day(iso_time: str, with_clock: bool = False) -> str:

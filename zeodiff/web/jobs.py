@@ -12,7 +12,11 @@ from zeodiff.web.problems import Problem
 from zeodiff.web.worker import Worker
 
 # Each has a worker, so that a long docking, or cancelling one, does not hold up recipes.
-LANES = ("recipes", "docking")
+# The words are what a job shows until its worker is warm.
+LANES = {
+    "recipes": "Loading the models",
+    "docking": "Getting ready to dock, which takes a minute the first time",
+}
 MAX_WAITING_JOBS = 20
 _KEPT_JOBS = 100
 
@@ -63,7 +67,7 @@ class _Lane:
 
     def add(self, job: Job) -> None:
         if not self.is_warm.is_set():
-            job.report("Loading the models, which happens once")
+            job.report(LANES[self._name])
         self.start()
         self._queue.put(job)
 

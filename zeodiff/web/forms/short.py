@@ -34,7 +34,7 @@ class StructureForm(Form):
 
 class OsdaForm(Form):
     osda = text_field(
-        "Use your own",
+        "Your OSDA",
         "A name such as TMAdaOH, TPABr or morpholine. A salt is weighed as that salt. "
         "For a molecule with no name here, paste its SMILES from your drawing program.",
         needed="Type an OSDA's name.",

@@ -81,7 +81,7 @@ def _show_what_is_saved(form: RunForm, entry: Entry) -> None:
     """The next save replaces all of it, so every difference is pointed out first."""
     form.seen.data = entry.revision
     for name, saved in _form_values(entry).items():
-        if form[name].data != saved:
+        if name in form and form[name].data != saved:
             add_error(form[name], f"It is now saved as “{saved}”. Save again to replace it.")
 
 

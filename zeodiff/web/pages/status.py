@@ -15,6 +15,11 @@ class Status:
     next_step: str
     next_url: str
 
+    @property
+    def results_text(self) -> str:
+        counts = {"done": self.done, "waiting": self.waiting}
+        return ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
+
 
 def status_of(campaign: Campaign) -> Status:
     entries = campaign.entries()
