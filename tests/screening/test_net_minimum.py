@@ -1,6 +1,7 @@
 import ase.io
 import numpy as np
 import pytest
+from ase import Atoms
 from ase.spacegroup import crystal
 from scipy.spatial import ConvexHull
 
@@ -10,6 +11,7 @@ from zeodiff.chemistry.framework import recognise, whole_framework
 from zeodiff.chemistry.geometries import shipped_geometry
 from zeodiff.chemistry.structure.bare import bare_framework, t_o_bonds
 from zeodiff.chemistry.structure.periodic import pairs_within
+from zeodiff.errors import InputError
 from zeodiff.screening.minimum import minimum, reduced_cell
 from zeodiff.screening.ranker import load_ranker
 from zeodiff.screening.slc import RelaxationError, relax, relax_net, relaxation
@@ -97,6 +99,21 @@ def test_two_interwoven_nets_keep_both_of_their_parts():
     silica, symmetry = both.primitive().symmetrised()
     assert (silica.t_atoms, len(symmetry.rotations)) == (24, 1)
     assert np.linalg.norm(silica.bond_vectors(), axis=2) == pytest.approx(1.61, abs=0.01)
+
+
+def test_a_sheet_of_sound_tetrahedra_is_no_framework():
+    height_a, side_a = 1.61 * 4 / 3, 1.61 * 32**0.5 / 3**0.5
+    silicons = [(x, 2 * x, z) for x in (1 / 3, 2 / 3) for z in (-1.61, 1.61)]
+    oxygens = [
+        (x, y, z) for x, y in ((0.5, 0), (0, 0.5), (0.5, 0.5)) for z in (-height_a, height_a)
+    ]
+    oxygens += [(x, 2 * x, 0) for x in (1 / 3, 2 / 3)]
+    fractions = np.array(silicons + oxygens) / (1, 1, 15)
+    cell = [side_a, side_a, 15, 90, 90, 120]
+    bilayer = Atoms("Si4O8", scaled_positions=fractions, cell=cell, pbc=True)
+    assert np.linalg.norm(Tetrahedra.from_atoms(bilayer).arms, axis=1) == pytest.approx(1.61)
+    with pytest.raises(InputError, match="form layers"):
+        minimum(bilayer)
 
 
 @pytest.mark.parametrize("length_a", [1.0, 2.3])

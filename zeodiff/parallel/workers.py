@@ -1,5 +1,6 @@
 """Where jobs run on this machine: in this process, or in processes that end with it."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -72,10 +73,10 @@ class LocalProcesses:
 
     def submit(self, task: Task, job: Any) -> Future:
         try:
-            future = self._pool.submit(attempt, task, job)
+            future = self._pool.submit(_attempt_in_worker, task, job)
         except loky.BrokenProcessPool:
             self.restart()
-            future = self._pool.submit(attempt, task, job)
+            future = self._pool.submit(_attempt_in_worker, task, job)
         self._unanswered.add(future)
         return future
 
@@ -118,7 +119,16 @@ class DedicatedProcesses:
             process.close()
 
 
+def _attempt_in_worker(task: Task, job: Any) -> Reply:
+    if not gc.isenabled():  # The first task has arrived, so its modules are loaded.
+        gc.freeze()
+        gc.enable()
+    return attempt(task, job)
+
+
 def _prepare(parent_pid: int) -> None:
+    # Searching newly imported modules for garbage takes a third of a worker's start and end.
+    gc.disable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     end_with(parent_pid)
     # A job's own children, as in distributed training, would not know loky's way to start.

@@ -9,8 +9,11 @@ from ase import Atoms
 
 from zeodiff.chemistry.framework import whole_framework
 from zeodiff.chemistry.geometries import geometry_key
+from zeodiff.chemistry.structure.bare import bare_framework
 from zeodiff.chemistry.structure.cell import ReducedCell
-from zeodiff.screening.slc import quartz_energy_kj_mol_si, relax_net
+from zeodiff.chemistry.structure.limits import check_crystal
+from zeodiff.screening.slc import RelaxationError, quartz_energy_kj_mol_si, relax_net
+from zeodiff.screening.slc.tetrahedra import Tetrahedra
 from zeodiff.storage.cache import Cache
 
 # Quicker results are not worth a file each, when there are 300,000 of them.
@@ -19,12 +22,16 @@ CACHE_SLOWER_THAN_S = 1.0
 
 def minimum(atoms: Atoms, cache_slower_than_s: float = CACHE_SLOWER_THAN_S) -> dict[str, Any]:
     """The relaxed `structure` (see `unpack`), its energies and volume, and what was done to it."""
-    framework = whole_framework(atoms)
+    framework = atoms if _is_bare(atoms) else bare_framework(atoms)
     key = geometry_key(framework)
     if (saved := _minima().get(key)) is not None:
         return saved
     started = time.process_time()
-    relaxed = relax_net(framework)
+    try:
+        relaxed = relax_net(framework)
+    except RelaxationError:
+        whole_framework(atoms)  # which names the place, if the cause is that atoms were lost
+        raise
     result = {
         "structure": pack(relaxed.atoms) | {"representative": relaxed.representative.tolist()},
         "energy_kj_mol_si": float(relaxed.energy_kj_mol_si),
@@ -53,6 +60,17 @@ def reduced_cell(relaxed: dict[str, Any]) -> ReducedCell:
     """The structure of a `minimum`, with the symmetry that it has there."""
     packed = relaxed["structure"]
     return ReducedCell(unpack(packed), np.array(packed["representative"]))
+
+
+def _is_bare(atoms: Atoms) -> bool:
+    """Most candidates are sound silica already, and this tells in a fifth of the time."""
+    check_crystal(atoms.cell.array, atoms.positions)
+    if np.any(atoms.arrays.get("occupancy", 1) != 1) or np.any(atoms.arrays.get("hydrogens", 0)):
+        return False
+    try:
+        return Tetrahedra.from_atoms(atoms).is_regular()
+    except RelaxationError:
+        return False
 
 
 @cache

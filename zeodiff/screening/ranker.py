@@ -47,7 +47,8 @@ class Ranker:
         """Everything that the ranker says of one framework at its SLC minimum."""
         point = self.map(spectrum)
         hull_distance, on_map = self.hull.distance(point, above_quartz_kj_mol_si)
-        distances = np.linalg.norm(self.known_spectra - spectrum, axis=1)
+        gaps = self.known_spectra - spectrum.astype(self.known_spectra.dtype)
+        distances = np.sqrt(np.vecdot(gaps, gaps))
         order = distances.argsort(kind="stable")[:NEAREST]
         house, si_fraction = self.composition(spectrum)
         verdict = {

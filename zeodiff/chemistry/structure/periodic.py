@@ -66,6 +66,8 @@ def merge_close(
     """Join atoms of one kind that nearly coincide: each atom's group, and the groups' centres."""
     pairs = pairs_within(positions, cell, within_a)
     pairs = pairs[kinds[pairs.first] == kinds[pairs.second]]
+    if len(pairs.first) == 0:
+        return np.arange(len(kinds)), positions
     links = (np.ones(len(pairs.first), bool), (pairs.first, pairs.second))
     groups = connected_components(coo_array(links, shape=(len(kinds),) * 2), directed=False)[1]
     leaders = positions[np.unique(groups, return_index=True)[1]]

@@ -20,6 +20,26 @@ _TOLERANCE = 1e-6
 
 
 @njit(cache=True)
+def equilibrium_moves(links: np.ndarray, mates: np.ndarray) -> np.ndarray:
+    """How far each T atom is from its equilibrium place: conjugate gradients on the Laplacian."""
+    moves, pulls = np.zeros((len(links), 3)), links.sum(axis=1)
+    direction, response, squared = pulls.copy(), np.empty_like(pulls), (pulls**2).sum()
+    for _ in range(10 * len(links)):
+        if squared < 1e-22 * len(links):
+            break
+        response[:] = 0.0
+        for arm, mate in enumerate(mates):
+            for a in range(3):
+                response[arm // 4, a] += direction[arm // 4, a] - direction[mate // 4, a]
+        step = squared / (direction * response).sum()
+        moves += step * direction
+        pulls -= step * response
+        before, squared = squared, (pulls**2).sum()
+        direction = pulls + squared / before * direction
+    return moves
+
+
+@njit(cache=True)
 def translations(links: np.ndarray, mates: np.ndarray, hands: np.ndarray) -> np.ndarray:
     """For each arm, the first one that a translation of the net takes it to.
 

@@ -33,10 +33,10 @@ def find_neighbours(
     The weights add up to the number of pairs in a cell.
     """
     orbits = np.arange(len(sites)) if orbits is None else orbits
-    order, inverse = np.argsort(orbits, kind="stable"), np.linalg.inv(cell)
+    order = orbits.argsort(kind="stable")
     within = others is None
     others = sites[order] if others is None else others
-    return Neighbours(*_search(sites, others, within, order, orbits, cell, inverse, cutoff_a))
+    return Neighbours(*_search(sites, others, within, order, orbits, cell, cutoff_a))
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -47,7 +47,6 @@ def _search(
     order: np.ndarray,
     orbits: np.ndarray,
     cell: np.ndarray,
-    inverse: np.ndarray,
     cutoff_a: float,
 ) -> tuple[np.ndarray, ...]:
     # Orbit i is order[edges[i]:edges[i + 1]].
@@ -57,7 +56,7 @@ def _search(
             rows += 1
             edges[rows] = place
     chosen = order[edges[:rows]]
-    sites, n = all_sites[chosen], len(others)
+    sites, n, inverse = all_sites[chosen], len(others), np.linalg.inv(cell)
     x, y, z = others[:, 0].copy(), others[:, 1].copy(), others[:, 2].copy()
     # The lattice translations that can bring any of `others` within reach of each site.
     lowest, highest = np.empty((rows, 3), np.int64), np.empty((rows, 3), np.int64)

@@ -6,6 +6,7 @@ sector, and the Hessian couples no two sectors. Eight blocks factorise 64 times 
 """
 
 import numpy as np
+from numba import njit
 from scipy.linalg import hadamard
 
 from zeodiff.screening.slc.symmetry import Symmetry, strain_rotations
@@ -52,21 +53,51 @@ class Sectors:
         self.scales = np.hstack([scales, self.strain_sectors == np.arange(count)[:, None]])
 
         self.strain_axes = strain_rotations(self.axes[None])[0]
-        self._index = (3 * self.orbit[:, None] + np.arange(3)).ravel()
-        shares = self.parities[:, self.operation, None] * self.signs[self.operation]
-        self._shares = shares.reshape(count, -1) * scales[:, self._index]
+        signed_axes = (self.parities[:, :, None] * self.signs)[:, :, None] * self.axes
+        self._maps = [
+            (self.orbit, self.operation, np.ascontiguousarray(axes), self.strain_axes, scales)
+            for axes, scales in zip(signed_axes, self.scales, strict=True)
+        ]
 
     def fold(self, sector: int, displacement: np.ndarray) -> np.ndarray:
         """A displacement's part in one sector, in the coordinates of that sector's block."""
-        moves = (displacement[:-6].reshape(-1, 3) @ self.axes).ravel()
-        folded = np.bincount(self._index, self._shares[sector] * moves, self.scales.shape[1])
-        folded[-6:] = displacement[-6:] @ self.strain_axes * self.scales[sector, -6:]
+        folded = np.zeros(self.scales.shape[1])
+        _transfer(displacement, folded, True, *self._maps[sector])
         return folded
 
     def unfold(self, sector: int, folded: np.ndarray) -> np.ndarray:
-        moves = (self._shares[sector] * folded[self._index]).reshape(-1, 3) @ self.axes.T
-        strains = self.strain_axes @ (folded[-6:] * self.scales[sector, -6:])
-        return np.concatenate([moves.ravel(), strains])
+        displacement = np.zeros(3 * len(self.orbit) + 6)
+        _transfer(displacement, folded.astype(float), False, *self._maps[sector])
+        return displacement
+
+
+@njit(cache=True, fastmath=True)
+def _transfer(
+    whole: np.ndarray,
+    folded: np.ndarray,
+    inwards: bool,
+    orbit: np.ndarray,
+    operation: np.ndarray,
+    axes: np.ndarray,
+    strain_axes: np.ndarray,
+    scales: np.ndarray,
+) -> None:
+    """Add one vector to the other, through the same orthonormal basis either way."""
+    for p in range(len(orbit)):
+        for b in range(3):
+            row = 3 * orbit[p] + b
+            for a in range(3):
+                share = axes[operation[p], a, b] * scales[row]
+                if inwards:
+                    folded[row] += share * whole[3 * p + a]
+                else:
+                    whole[3 * p + a] += share * folded[row]
+    for b in range(6):
+        for a in range(6):
+            if inwards:
+                folded[b - 6] += strain_axes[a, b] * scales[b - 6] * whole[a - 6]
+            else:
+                whole[a - 6] += strain_axes[a, b] * scales[b - 6] * folded[b - 6]
 
 
 def _commuting_involutions(symmetry: Symmetry) -> tuple[np.ndarray, np.ndarray]:

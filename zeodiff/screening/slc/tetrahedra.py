@@ -8,12 +8,16 @@ import numpy as np
 import spglib
 from ase import Atoms
 from ase.geometry import minkowski_reduce
-from scipy.sparse import csc_array
-from scipy.sparse.linalg import splu
 
 from zeodiff.chemistry.structure.bare import t_o_bonds
+from zeodiff.chemistry.structure.periodic import dimensionalities
 from zeodiff.screening.slc import automorphisms
-from zeodiff.screening.slc.silica import Silica, check_formula, check_four_connected
+from zeodiff.screening.slc.silica import (
+    RelaxationError,
+    Silica,
+    check_formula,
+    check_four_connected,
+)
 from zeodiff.screening.slc.symmetry import Symmetry, is_group
 
 
@@ -31,14 +35,35 @@ class Tetrahedra:
 
     @classmethod
     def from_atoms(cls, atoms: Atoms) -> "Tetrahedra":
-        check_formula(atoms)
-        bonds, is_t = t_o_bonds(atoms), atoms.numbers == 14
-        counts = np.bincount(np.r_[bonds.first, bonds.second], minlength=len(atoms))
-        check_four_connected(counts[is_t], counts[~is_t])
-        one, other = np.argsort(bonds.second, kind="stable").reshape(-1, 2).T
-        mates = np.empty(len(bonds.second), np.int64)
+        try:
+            silica = Silica.from_atoms(atoms)
+            centres, oxygens = silica.positions[: silica.t_atoms], silica.bonded.ravel()
+            arms = silica.bond_vectors().reshape(-1, 3)
+        except RelaxationError:  # Length alone does not tell its bonds.
+            check_formula(atoms)
+            bonds, is_t = t_o_bonds(atoms), atoms.numbers == 14
+            counts = np.bincount(np.r_[bonds.first, bonds.second], minlength=len(atoms))
+            check_four_connected(counts[is_t], counts[~is_t])
+            centres, oxygens, arms = atoms.positions[is_t], bonds.second, bonds.vectors
+        one, other = oxygens.argsort(kind="stable").reshape(-1, 2).T
+        mates = np.empty(len(oxygens), np.int64)
         mates[one], mates[other] = other, one
-        return cls(atoms.positions[is_t], bonds.vectors, mates, np.array(atoms.cell))
+        return cls(centres, arms, mates, np.array(atoms.cell))
+
+    def is_regular(self) -> bool:
+        """Whether these are silica's own tetrahedra, which share corners in one endless net."""
+        corners, links = self.arms.reshape(-1, 4, 3), self.links
+        edges_a = np.linalg.norm(
+            corners[:, [0, 0, 0, 1, 1, 2]] - corners[:, [1, 2, 3, 2, 3, 3]], axis=2
+        )
+        if not (abs(edges_a - 2.6) < 0.35).all() or (links**2).sum(axis=1).min() < 2.7**2:
+            return False
+        arms = np.flatnonzero(np.arange(len(links)) < self.mates)
+        first, second = arms // 4, self.mates[arms] // 4
+        cells = (self.centres[first] + links[arms] - self.centres[second]) @ np.linalg.inv(
+            self.cell
+        )
+        return dimensionalities(len(corners), first, second, np.rint(cells).astype(int)).min() == 3
 
     @property
     def links(self) -> np.ndarray:
@@ -55,7 +80,7 @@ class Tetrahedra:
         cell = _lattice(self.cell, placed[atom_of == 0]) if repeats > 1 else self.cell
         if abs(np.linalg.det(self.cell) / np.linalg.det(cell)).round() != repeats:
             repeats, cell = 1, self.cell  # as where two equal nets are interwoven
-        cell = np.array(minkowski_reduce(cell)[0])
+        cell = _least_skewed(cell)
         if repeats == 1:
             return Tetrahedra(self.centres, self.arms, self.mates, cell)
         centres, arms = placed[kept[::4] // 4], np.zeros((len(kept), 3))
@@ -116,21 +141,30 @@ class Tetrahedra:
         The links are stretched to be alike in all directions, which the last matrix undoes.
         """
         n, neighbours = len(self.centres), (self.mates // 4).reshape(-1, 4)
-        rows = np.column_stack([np.arange(n), neighbours]).ravel()
-        # A faint pull on every atom fixes the origin, even of interwoven nets.
-        entries = np.tile([4 + 1e-11, -1, -1, -1, -1], n)
-        laplacian = csc_array((entries, rows, 5 * np.arange(n + 1)), shape=(n, n))
         links = self.links.reshape(n, 4, 3)
-        moves = splu(laplacian, "MMD_AT_PLUS_A", diag_pivot_thresh=0).solve(links.sum(axis=1))
+        moves = automorphisms.equilibrium_moves(links, self.mates)
         links = links + moves[neighbours] - moves[:, None]
-        values, vectors = np.linalg.eigh(np.einsum("tka,tkb->ab", links, links) * 3 / (4 * n))
-        to_space = vectors * np.sqrt(values) @ vectors.T
+        values, vectors = np.linalg.eigh(links.reshape(-1, 3).T @ links.reshape(-1, 3) * 0.75 / n)
+        # A layer has no thickness here, and so will show no rotations.
+        to_space = vectors * np.sqrt(np.maximum(values, 1e-3)) @ vectors.T
         return moves, links @ np.linalg.inv(to_space), to_space
 
 
 def _lattice(cell: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """The cell of the lattice that these points repeat on."""
-    crystal = (cell, points @ np.linalg.inv(cell), [1] * len(points))
+    """The cell of the lattice that these points repeat on, by Euclid's algorithm on each axis."""
+    count = len(points)
+    steps = np.rint(count * (points - points[0]) @ np.linalg.inv(cell)).astype(int) % count
+    basis = count * np.eye(3, dtype=int)
+    for step in steps[1:]:
+        for axis in range(3):
+            while step[axis]:
+                basis[axis], step = step, basis[axis] - basis[axis, axis] // step[axis] * step
+                step %= count
+    return basis @ cell / count
+
+
+def _least_skewed(cell: np.ndarray) -> np.ndarray:
+    """spglib is twenty times quicker than ASE at this, but can give up."""
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        found = spglib.standardize_cell(crystal, to_primitive=True, no_idealize=True, symprec=1e-3)
-    return np.array(found[0]) if found else cell
+        found = spglib.niggli_reduce(cell)
+    return np.array(minkowski_reduce(cell)[0] if found is None else found)
