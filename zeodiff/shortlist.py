@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from zeodiff.reports.plans import check_plan_output
 from zeodiff.reports.screening.ranking import viewer_path
 from zeodiff.reports.screening.viewer_structures import viewer_structures
 from zeodiff.reports.shortlist import write_shortlist
+from zeodiff.screening.filters import Filters
 from zeodiff.screening.ranking import Ranking
 from zeodiff.tables import check_table_output, write_table
 
@@ -36,6 +38,7 @@ def plan(
     *,
     shortlist: bool = False,
     include_known: bool = False,
+    filters: Filters | None = None,
     osda: str | None = None,
     library: "LibraryLike | None" = None,
     wishes: Wishes | None = None,
@@ -63,6 +66,8 @@ def plan(
         Take those nearest the hull in each range of volume instead.
     include_known
         Also plan frameworks that have an IZA code.
+    filters
+        What a candidate must have, such as its channels. They apply before the choice.
     osda, library
         One OSDA for all, or the molecules that each candidate chooses from, as in `rank_osdas`.
         The default is to choose from the published OSDAs.
@@ -98,7 +103,9 @@ def plan(
         resolve_osda(osda or "")
     (wishes := wishes or Wishes()).constraints()
     table = ranking.table if isinstance(ranking, Ranking) else ranking
-    candidates = top_candidates(table, top, include_known, shortlist, lambda: _kept_by(ranking))
+    candidates = top_candidates(
+        table, top, include_known, shortlist, filters, partial(_kept_by, ranking)
+    )
     paths = [out] if isinstance(out, str | PathLike) else list(out)
     given = [ranking, library, model, literature, *(found.source for found in candidates)]
     _check_outputs(paths, summary, [Path(p) for p in given if isinstance(p, str | PathLike)])

@@ -64,3 +64,15 @@ def test_a_short_list_is_planned_by_hull_distance_and_extrapolations_say_so(tmp_
     listed = top_candidates(tmp_path / "ranking.csv", 9, shortlist=True)
     assert [candidate.id for candidate in listed] == ["dense", "open", "strained"]
     assert listed[0].remark.startswith("Ranked 3 of 4")
+
+
+def test_filters_apply_first_and_files_of_one_name_are_told_apart(run, tmp_path):
+    for folder, code in {"a": "SOD", "b": "LTA"}.items():
+        (tmp_path / folder).mkdir()
+        framework_atoms(code).write(tmp_path / folder / "CONTCAR")
+    run("rank", "a", "b", "--workers=1")
+    plan = ("plan", "ranking.csv", "--include-known", "--top=1", "-n", 1, "--summary=s.csv")
+    for dimensions, found in {0: ["a/CONTCAR", "SOD"], 3: ["b/CONTCAR", "LTA"]}.items():
+        run(*plan, "--dimensions", dimensions, "--out=p.json")
+        assert pd.read_csv("s.csv")[["id", "same_as"]].to_numpy().tolist() == [found]
+    assert "passes the filters" in run(*plan, "--where", "score > 99")

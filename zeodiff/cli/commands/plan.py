@@ -19,6 +19,10 @@ def command(
     include_known: Annotated[
         bool, Option("--include-known", help="Also plan frameworks that have an IZA code.")
     ] = False,
+    dimensions: batch.DimensionsOption = None,
+    ring: batch.RingOption = None,
+    min_ring: batch.MinRingOption = None,
+    where: batch.WhereOption = None,
     osda: Annotated[
         str | None,
         Option(help="One OSDA for all.  [default: each one's own first choice]"),
@@ -44,6 +48,7 @@ def command(
     from rich.console import Console
 
     from zeodiff.reports.shortlist.terminal import print_shortlist
+    from zeodiff.screening.filters import Filters
     from zeodiff.shortlist import plan
 
     options.out = options.out or [Path("plans.html")]
@@ -53,6 +58,7 @@ def command(
         top,
         shortlist=shortlist,
         include_known=include_known,
+        filters=Filters(dimensions, ring, min_ring, where),
         osda=osda,
         library=library,
         wishes=options.wishes,

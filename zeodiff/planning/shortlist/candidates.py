@@ -13,16 +13,16 @@ from zeodiff.chemistry.structure.bare import bare_framework
 from zeodiff.chemistry.structure.files import StructureEntry
 from zeodiff.errors import InputError
 from zeodiff.planning.gel_chemistry import HOUSES
-from zeodiff.planning.shortlist.entries import entries_of_rows
-from zeodiff.tables import numbers, read_table, texts
+from zeodiff.screening.candidates import HULL, OWN_HULL
+from zeodiff.screening.filters import Filters
+from zeodiff.screening.stored import entries_of_rows, read_ranking
 from zeodiff.tables.files import source_name
 
 MAX_CANDIDATES = 200
 PORES = ("channel_dimensionality", "largest_included_sphere", "largest_free_sphere")
 # The structures that a ranking kept, by their rows' rank and score.
 Kept: TypeAlias = Mapping[tuple[float, float], Atoms]
-_HULL, _CELL = "hull_distance_kj_mol_si", "source_cell_a3"
-_TEXTS = ("id", "house", "same_as", "on_map", "source")
+_OPTIONAL = ("house", "same_as", "on_map", "source", "shortlist", HULL, *PORES)
 _NOT_KEPT = (
     "it was not ranked from a file, and its structure is not at hand. Plan from what `rank` "
     "returned, or keep the chemiscope file beside the table. Both hold only the best structures, "
@@ -67,28 +67,31 @@ def top_candidates(
     top: int,
     include_known: bool = False,
     shortlist: bool = False,
+    filters: Filters | None = None,
     kept: Callable[[], Kept] = dict,
 ) -> list[Candidate]:
     """The best-scoring rows, or the first of the short list. `kept` serves rows with no file."""
     if not 1 <= top <= MAX_CANDIDATES:
         raise InputError(f"plan from 1 to {MAX_CANDIDATES} candidates at a time, not {top}", "top")
-    name = source_name(ranking)
-    rows = _read(ranking, shortlist)
+    name, rows = source_name(ranking), _scored(read_ranking(ranking))
     if rows.empty:
         raise InputError(f"{name} has no row with a score")
     ranked = len(rows) if rows["rank"].max() == len(rows) else 0
+    if (rows := filters.apply(rows) if filters else rows).empty:
+        raise InputError(f"no row of {name} passes the filters")
+    hull = OWN_HULL if OWN_HULL in rows else HULL
+    rows = rows.assign(**{column: math.nan for column in _OPTIONAL if column not in rows})
     if shortlist:
-        rows = rows.dropna(subset="shortlist").sort_values(["shortlist", _HULL], kind="stable")
+        rows = rows.dropna(subset="shortlist").sort_values(["shortlist", hull], kind="stable")
         if rows.empty:
             raise InputError(f"{name} has no short list: no new framework scores above 0")
-    elif not include_known:
-        rows = rows[rows["same_as"].isna()]
-        if rows.empty:
-            raise InputError(
-                f"every framework in {name} is already known; include known ones to plan them"
-            )
+    elif not include_known and (rows := rows[rows["same_as"].isna()]).empty:
+        which = "that passes the filters " * bool(filters)
+        raise InputError(
+            f"every framework in {name} {which}is already known; include known ones to plan them"
+        )
     rows = rows.head(top)
-    folder = Path() if isinstance(ranking, pd.DataFrame) else Path(ranking).parent
+    folder = None if isinstance(ranking, pd.DataFrame) else Path(ranking).parent
     filed = rows[rows["source"].notna()]
     entries = dict(zip(filed.index, entries_of_rows(filed, folder), strict=True))
     structures = kept() if (rows["source"].isna() & rows["same_as"].isna()).any() else {}
@@ -98,16 +101,11 @@ def top_candidates(
     ]
 
 
-def _read(ranking: str | Path | pd.DataFrame, shortlist: bool) -> pd.DataFrame:
-    """The rows that have a score, best first."""
-    required = ["id", "score", *([_HULL, "shortlist"] if shortlist else [])]
-    measured, named = ["rank", "score", "shortlist", _HULL, _CELL, "source_index", *PORES], _TEXTS
-    table = read_table(ranking, required, [*measured, *named])
-    rows = pd.DataFrame({n: numbers(table, n) for n in measured if n in table})
-    rows = rows.reindex(columns=measured).assign(**{n: texts(table, n) for n in named})
-    rows = rows.replace("", None).dropna(subset="score")
-    rows = rows.sort_values("score", ascending=False, kind="stable")
-    return rows.fillna({"rank": rows["score"].rank(ascending=False, method="first")})
+def _scored(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that have a score, best first, each with its rank."""
+    rows = table.dropna(subset="score").sort_values("score", ascending=False, kind="stable")
+    places = rows["score"].rank(ascending=False, method="first")
+    return rows.assign(rank=rows.get("rank", places).fillna(places))
 
 
 def _candidate(row: pd.Series, ranked: int) -> Candidate:
@@ -117,9 +115,9 @@ def _candidate(row: pd.Series, ranked: int) -> Candidate:
         place=int(row["rank"]),
         ranked=ranked,
         score=float(row["score"]),
-        hull_distance_kj_mol_si=float(row[_HULL]),
+        hull_distance_kj_mol_si=float(row[HULL]),
         house=house if house in HOUSES else "",
-        on_map=str(row["on_map"]).lower() not in ("false", "0", "0.0"),
+        on_map=bool(pd.isna(row["on_map"]) or row["on_map"]),
         pores={name: float(row[name]) for name in PORES if pd.notna(row[name])},
     )
 
