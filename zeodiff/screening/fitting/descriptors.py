@@ -32,7 +32,7 @@ def knock_outs(spectrum: str) -> list[tuple[str, ...]]:
 
 def describe(bases: Sequence[RadialBasis], atoms: Atoms) -> dict[str, Any]:
     """Blocks of features by name."""
-    cache = Cache("soap", version=1)
+    cache = Cache("soap", version=2)
     digest = hashlib.sha256(geometry_key(atoms).encode())
     for basis in bases:
         digest.update(f"{basis.settings}".encode() + basis.contraction.tobytes())
