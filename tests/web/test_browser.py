@@ -66,7 +66,11 @@ def start_campaign(page, target):
 
 
 def cards(page):
-    return page.locator("article").all_inner_texts()
+    """As they print, which is without what was recorded since."""
+    page.emulate_media(media="print")
+    texts = page.locator("article").all_inner_texts()
+    page.emulate_media(media="screen")
+    return texts
 
 
 def test_a_campaign_goes_through_a_failure_to_a_second_batch_and_survives_a_kill(page, server):
@@ -98,7 +102,7 @@ def test_a_campaign_goes_through_a_failure_to_a_second_batch_and_survives_a_kill
     page.get_by_label("What B1-2 gave").fill("MOR")
     press(page, "Save results")
     reach(page, "Recorded")
-    press(page, "Correct B1-2", "link")
+    press(page, "Edit B1-2", "link")
     reach(page, "Run B1-2")
     page.get_by_label("What came out").fill("MOR + trace SSZ-13")
     press(page, "Save")

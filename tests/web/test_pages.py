@@ -4,11 +4,12 @@ import errno
 import io
 import os
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pandas as pd
 import pytest
 
-from zeodiff import find_target
+from zeodiff import InputError, find_target
 from zeodiff.campaigns import Settings, suggestions
 from zeodiff.chemistry.names import resolve_osda
 from zeodiff.data.gel_terms import read_quantity
@@ -93,7 +94,8 @@ def test_conditions_reach_the_recipes_and_come_back_in_the_form(user, workspace)
     gels = campaign.syntheses().table
     assert gels["temperature_C"].max() <= 150 and gels["time_h"].max() <= 168
     assert list(gels["Si"] / gels["Al"]) == pytest.approx([15, 15], rel=0.01)
-    for suffix, read in {"csv": pd.read_csv, "xlsx": pd.read_excel}.items():
+    read_workbook = partial(pd.read_excel, engine="calamine")
+    for suffix, read in {"csv": pd.read_csv, "xlsx": read_workbook}.items():
         weighed = read(io.BytesIO(user.client.get(f"{page.path}.{suffix}").data))
         assert list(weighed.groupby("sample")["grams"].sum()) == pytest.approx([30, 30], rel=0.01)
     shown = user.open(url).form_with("n")[2]
@@ -181,3 +183,27 @@ def test_the_shelf_is_edited(user, workspace):
     assert stale.status == 422 and stale.value_of("wt_percent") == "40"
     user.open(f"/shelf/{workspace.shelf.rows()[0].id}/remove", method="post")
     assert "0 reagents match" in user.send("/shelf", {"find": "our soda"}).text
+
+
+def test_a_batch_that_will_not_be_made_is_set_aside(user, workspace):
+    campaign = workspace.create("ZSM-5", Settings(osda="TPAOH", n=1))
+    url = f"/campaigns/{campaign.id}/conditions"
+    user.send(url, {"hottest": "180"})
+    form = user.open(url)
+    for _ in range(2):
+        assert "Batch 2" in user.send(form, {"withdraw": "y", "hottest": "150"}).text
+    assert [entry.status for entry in campaign.entries()] == ["never run", "waiting"]
+
+
+def test_papers_are_fetched_only_by_their_button(user, monkeypatch):
+    asked = []
+
+    def offline(name):
+        asked.append(name)
+        raise InputError("could not download it")
+
+    monkeypatch.setattr("zeodiff.web.tasks.data_path", offline)
+    page = user.open("/help")
+    assert not asked
+    assert "Could not download it." in user.send(page, {"fetch": ""}).text
+    assert asked == ["zeosyn/ZEOSYN.xlsx"]

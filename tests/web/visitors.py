@@ -37,6 +37,7 @@ class Page:
         for box in form.select("input[name]"):
             if box.get("type") not in ("checkbox", "radio") or box.has_attr("checked"):
                 values.setdefault(box["name"], []).append(box.get("value", ""))
+        values |= {box["name"]: [box.text.strip()] for box in form.select("textarea")}
         for menu in form.select("select"):
             values[menu["name"]] = [(menu.select_one("[selected]") or menu.option)["value"]]
         return form["action"].partition("#")[0], form.get("method", "get"), values

@@ -10,6 +10,7 @@ from zeodiff.campaigns import NotFound, Workspace, suggestions
 from zeodiff.chemistry.names import resolve_osda
 from zeodiff.errors import InputError
 from zeodiff.reports.plans.page import page_environment, stylesheet
+from zeodiff.storage.datasets import ZEOSYN, local_data_path
 from zeodiff.web.guards import MAX_FORM_BYTES, MAX_UPLOAD_BYTES, Keys, guard, is_admitted
 from zeodiff.web.jobs import Jobs
 from zeodiff.web.pages import batches, gels, home, osdas, progress, results, shelf
@@ -47,6 +48,7 @@ def create_app(folder: Path, jobs: Jobs, keys: Keys, port: int) -> Flask:
     app.jinja_env.filters |= {"osda_key": resolve_osda, "with_osda": _with_osda}
     app.jinja_env.globals |= shared.globals | {"suggestions": suggestions, "status_of": status_of}
     app.jinja_env.globals |= {"unfinished_jobs": jobs.unfinished, "is_admitted": is_admitted}
+    app.jinja_env.globals |= {"has_papers": lambda: local_data_path(ZEOSYN) is not None}
 
     @app.get("/reports.css")
     def report_styles() -> Response:

@@ -85,6 +85,7 @@ class _Lane:
         while job := self._queue.get():
             self._warm_worker()  # it may have been killed while it was idle
             self._run(job)
+            job.arguments = {}  # which may hold an upload
             self._warm_worker()
         if self._worker:
             self._worker.close()

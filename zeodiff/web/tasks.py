@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import zeodiff
-from zeodiff.campaigns import Settings, Workspace, warm_up
+from zeodiff.campaigns import NEVER_RUN, Settings, Workspace, warm_up
 from zeodiff.chemistry.reagents.shelf import DEFAULT_SHELF
+from zeodiff.literature.published import load_literature
 from zeodiff.progress import report
 from zeodiff.reports.plans.page import page_environment
+from zeodiff.storage.datasets import ZEOSYN, data_path
 
 if TYPE_CHECKING:
     from zeodiff.docking.ranking.answer import OsdaRanking
@@ -38,6 +40,14 @@ def warm_up_docking() -> None:
     zeodiff.dock("SOD", "TMA")  # which compiles the kernel, once after installation
 
 
+def fetch_papers() -> Destination:
+    report("Downloading")
+    path = data_path(ZEOSYN)
+    report("Reading them")
+    load_literature(path)
+    return Destination("home.terms", {}, "From now on, each card cites its nearest papers.")
+
+
 def create_from_structure(folder: Path, name: str, content: bytes, token: str) -> Destination:
     campaign = Workspace(folder).create_from_structure(name, content, token=token)
     return Destination("osdas.show", {"campaign_id": campaign.id})
@@ -62,10 +72,13 @@ def pose(folder: Path, campaign_id: str, osda: str) -> dict[str, Any]:
 
 
 def propose(
-    folder: Path, campaign_id: str, settings: Settings, name: str, token: str
+    folder: Path, campaign_id: str, settings: Settings, name: str, token: str, withdrawn: list[str]
 ) -> Destination:
     campaign = Workspace(folder).campaign(campaign_id)
     campaign.change_settings(settings, name=name)
+    for entry in map(campaign.entry, withdrawn):
+        if entry.status == "waiting":  # a result may have come in since
+            campaign.record(entry.id, seen=entry.revision, product=NEVER_RUN)
     batch = campaign.propose(token)
     return Destination("batches.show", {"campaign_id": campaign.id, "number": batch.number})
 

@@ -14,6 +14,8 @@ from wtforms.validators import DataRequired, Length, ValidationError
 from zeodiff.web.problems import Problem, problem_of
 
 MAX_TEXT_LENGTH = 1000
+_NOT_TOO_LONG = Length(max=MAX_TEXT_LENGTH, message="Keep this to %(max)d characters.")
+_AS_TYPED = {"autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
 
 
 def text_field(
@@ -25,15 +27,24 @@ def text_field(
     suggest: str = "",
 ) -> wtforms.StringField:
     """`needed` is the message for an empty field. `suggest` names a list of suggestions."""
-    too_long = Length(max=MAX_TEXT_LENGTH, message="Keep this to %(max)d characters.")
-    attributes = {"placeholder": example, "list": suggest, "autocomplete": "off"}
-    attributes |= {"autocapitalize": "off", "spellcheck": "false"}
+    attributes = {"placeholder": example, "list": suggest, **_AS_TYPED}
     return wtforms.StringField(
         label,
-        [*([DataRequired(needed)] if needed else []), too_long, *checks],
+        [*([DataRequired(needed)] if needed else []), _NOT_TOO_LONG, *checks],
         filters=[lambda text: (text or "").strip()],
         description=hint,
         render_kw={name: value for name, value in attributes.items() if value},
+    )
+
+
+def gel_field(hint: str) -> wtforms.TextAreaField:
+    """It wraps, so that a phone shows the whole formula. Line breaks from a PDF are dropped."""
+    return wtforms.TextAreaField(
+        "Gel, in moles",
+        [DataRequired("Type or paste the gel."), _NOT_TOO_LONG],
+        filters=[lambda text: " ".join((text or "").split())],
+        description=f"{hint} 1 SiO2 : 0.025 Al2O3 : 0.1 Na2O : 0.2 TMAdaOH : 40 H2O",
+        render_kw={"class": "one-line", **_AS_TYPED},
     )
 
 

@@ -3,7 +3,8 @@
 from typing import Any, ClassVar
 
 import wtforms
-from wtforms import BooleanField, FieldList, FormField, RadioField, SelectField
+from wtforms import BooleanField, FieldList, FormField, IntegerField, RadioField, SelectField
+from wtforms.widgets import HiddenInput
 
 from zeodiff.campaigns import Settings
 from zeodiff.data.gel_terms import split_names
@@ -37,6 +38,8 @@ class ConditionsForm(Form):
         "fixed.time": "shortest",
     }
 
+    last_batch = IntegerField(widget=HiddenInput(), default=0)
+    withdraw = BooleanField()  # the last batch's waiting recipes, which then count as never run
     n = text_field("Number of recipes", "One for each autoclave.", needed="Say how many.")
     size = text_field("Size of each", "A liner is filled to 60%.", needed="Give a size.")
     size_unit = SelectField("Unit", choices={"liner_ml": "mL liner", "batch_g": "g of gel"})
@@ -50,7 +53,7 @@ class ConditionsForm(Form):
         choices={"": "explore round it", "time": "cut the time", "osda": "use less OSDA"},
         default="",
     )
-    add_seeds = BooleanField("I have crystals of the target to seed with")
+    add_seeds = BooleanField("Recipes may call for seed crystals of the target")
     coolest = text_field("Lowest, °C")
     hottest = text_field("Highest, °C")
     shortest = text_field("Shortest time", "", has_time_unit)

@@ -3,8 +3,7 @@
 import wtforms
 from wtforms import FieldList, FormField, HiddenField, TextAreaField
 
-from zeodiff.web.forms.base import Form, has_time_unit, text_field
-from zeodiff.web.forms.short import GEL_EXAMPLE
+from zeodiff.web.forms.base import Form, gel_field, has_time_unit, text_field
 
 RUNS_PER_PAGE = 100
 PRODUCT_HINT = (
@@ -30,9 +29,9 @@ class RunForm(Form):
     )
     note = TextAreaField("Note", filters=[lambda text: (text or "").replace("\r\n", "\n").strip()])
     sample = text_field("Your name for the sample")
-    gel = text_field("Gel, in moles", f"Such as {GEL_EXAMPLE}", needed="Give the gel.")
-    temperature_C = text_field("Temperature, °C", needed="Give the temperature.")
-    time_h = text_field("Time", "Such as 4 d or 18 h.", has_time_unit, needed="Give the time.")
+    gel = gel_field("Such as")
+    temperature_C = text_field("Temperature, °C")
+    time_h = text_field("Time", "Such as 4 d or 18 h.", has_time_unit)
     osda = text_field("OSDA", "Needed only if the gel calls it SDA or R.", suggest="osdas")
     osda2 = text_field("Second OSDA", "Needed only if the gel has SDA2.", suggest="osdas")
     seed = text_field("Seeds", "Such as 2% beta.")

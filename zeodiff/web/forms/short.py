@@ -6,9 +6,7 @@ from wtforms import SelectField, SelectMultipleField
 from wtforms.widgets import CheckboxInput
 
 from zeodiff.campaigns import MAX_IMPORT_BYTES, MAX_STRUCTURE_BYTES
-from zeodiff.web.forms.base import Form, has_time_unit, text_field, upload_field
-
-GEL_EXAMPLE = "1 SiO2 : 0.025 Al2O3 : 0.1 Na2O : 0.2 TMAdaOH : 40 H2O"
+from zeodiff.web.forms.base import Form, gel_field, has_time_unit, text_field, upload_field
 
 
 class Ticks(SelectMultipleField):
@@ -49,11 +47,7 @@ class ImportForm(Form):
 class GelForm(Form):
     parameters: ClassVar = {"temperature_C": "temperature", "time_h": "time"}
 
-    gel = text_field(
-        "Gel, in moles",
-        f"As a paper gives it, such as {GEL_EXAMPLE}",
-        needed="Type or paste the gel.",
-    )
+    gel = gel_field("As a paper gives it, such as")
     temperature = text_field("Temperature, °C", needed="Give the temperature.")
     time = text_field("Time", "Such as 4 d or 18 h.", has_time_unit, needed="Give the time.")
     osda = text_field("OSDA", "Needed only if the gel calls it SDA or R.", suggest="osdas")

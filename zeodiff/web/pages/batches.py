@@ -22,18 +22,23 @@ def conditions(campaign_id: str) -> ResponseReturnValue:
     if not campaign.settings.osda:
         return go_to("osdas.show", "Choose an OSDA first, or none.", campaign_id=campaign.id)
     values = form_values(campaign.settings, DEFAULT_LINER_ML) | {"name": campaign.name}
-    # So two tabs that ask for the same batch get one, as two clicks do.
-    values["token"] = f"{campaign.id} {campaign.created} {status_of(campaign).batches}"
-    form = form_of(ConditionsForm, values)
+    # With a token that is not random, two tabs that ask for the same batch get one.
+    values |= {"token": f"{campaign.id} {campaign.created}"}
+    form = form_of(ConditionsForm, values | {"last_batch": status_of(campaign).batches})
+    unrun = [
+        entry.id
+        for entry in campaign.entries()
+        if entry.batch == form.last_batch.data and entry.status == "waiting"
+    ]
     if is_sent(form):
         with form.catching():
             arguments = {"folder": workspace().folder, "campaign_id": campaign.id}
             arguments |= {"settings": form.applied_to(campaign.settings), "name": form.name.data}
-            arguments |= {"token": form.fingerprint()}
+            arguments |= {"token": form.fingerprint(), "withdrawn": unrun * form.withdraw.data}
             job = Job(f"Choosing recipes for {campaign.name}", "propose", arguments)
             return start_job(form.fingerprint(), job)
     reagents = {row.cells["name"]: row.cells["formula"] for row in workspace().shelf.rows()}
-    return page("conditions", campaign=campaign, form=form, reagents=reagents)
+    return page("conditions", campaign=campaign, form=form, reagents=reagents, unrun=unrun)
 
 
 @blueprint.get("/batches")
@@ -47,7 +52,8 @@ def latest(campaign_id: str) -> ResponseReturnValue:
 @blueprint.get("/batches/<int:number>")
 def show(campaign_id: str, number: int) -> ResponseReturnValue:
     campaign = workspace().campaign(campaign_id)
-    return page("batch", campaign=campaign, batch=campaign.batch(number))
+    entries = {entry.id: entry for entry in campaign.entries()}
+    return page("batch", campaign=campaign, batch=campaign.batch(number), entries=entries)
 
 
 @blueprint.get("/batches/<int:number>.<any(html, xlsx, csv):suffix>")

@@ -14,7 +14,7 @@ def _version(campaign_id: str | None) -> object:
     if campaign_id is None:
         return None
     campaign = workspace().campaign(campaign_id)
-    return campaign.revision, hash(tuple(entry.revision for entry in campaign.entries()))
+    return campaign.created, max((entry.revision for entry in campaign.entries()), default=0)
 
 
 @blueprint.get("/gel")

@@ -3,6 +3,7 @@
 from flask import Blueprint, redirect
 from flask.typing import ResponseReturnValue
 
+from zeodiff.web.forms.base import Form
 from zeodiff.web.forms.short import StructureForm, TargetForm
 from zeodiff.web.jobs import Job
 from zeodiff.web.pages.shared import form_of, go_to, is_sent, page, start_job, workspace
@@ -37,6 +38,9 @@ def resume(campaign_id: str) -> ResponseReturnValue:
     return redirect(status_of(workspace().campaign(campaign_id)).next_url)
 
 
-@blueprint.get("/help")
+@blueprint.route("/help", methods=["GET", "POST"])
 def terms() -> ResponseReturnValue:
-    return page("help", workspace=workspace())
+    form = form_of(Form)
+    if is_sent(form):
+        return start_job("papers", Job("Fetching the published syntheses", "fetch_papers", {}))
+    return page("help", form=form, workspace=workspace())

@@ -29,8 +29,9 @@ def show(campaign_id: str) -> ResponseReturnValue:
     if library != "published" or not campaign.target.framework.code:
         job.lane = "docking"
     shelf = [row.id for row in workspace().shelf.rows()] if library == "shelf" else None
+    job = computed(job, (campaign.created, shelf))
     context = {"libraries": LIBRARIES, "library": library, "has_more": count == _FEW}
-    return page("osdas", campaign=campaign, form=form, job=computed(job, shelf), **context)
+    return page("osdas", campaign=campaign, form=form, job=job, **context)
 
 
 @blueprint.get("/pose")
@@ -38,5 +39,7 @@ def pose(campaign_id: str) -> ResponseReturnValue:
     campaign = workspace().campaign(campaign_id)
     osda = request.args.get("osda", campaign.settings.osda)[:MAX_TEXT_LENGTH]
     arguments = {"folder": workspace().folder, "campaign_id": campaign.id, "osda": osda}
-    job = computed(Job(f"Docking in {campaign.name}", "pose", arguments, "docking"))
+    job = computed(
+        Job(f"Docking in {campaign.name}", "pose", arguments, "docking"), campaign.created
+    )
     return page("pose", campaign=campaign, osda=osda, job=job)

@@ -43,7 +43,8 @@ def _record_products(campaign: Campaign, form: ProductsForm) -> int:
     typed = [row for row in form.runs if row.product.data]
     for row in typed:
         try:
-            campaign.record(row.entry.data, seen=row.seen.data, product=row.product.data)
+            saved = campaign.record(row.entry.data, seen=row.seen.data, product=row.product.data)
+            row.seen.data = saved.revision
         except Conflict as conflict:
             row.seen.data = campaign.entry(row.entry.data).revision
             add_error(row.product, f"{sentence(str(conflict))} Save again to replace it.")
@@ -57,7 +58,9 @@ def _record_products(campaign: Campaign, form: ProductsForm) -> int:
 
 def _form_values(entry: Entry) -> dict[str, str]:
     values = entry.texts()
-    return values | {"time_h": values["time_h"] and f"{values['time_h']} h"}
+    if hours := entry.time_h:
+        values["time_h"] = f"{values['time_h']} h" if hours % 24 else f"{hours / 24:g} d"
+    return values
 
 
 @blueprint.route("/runs/<entry_id>", methods=["GET", "POST"])

@@ -29,6 +29,14 @@ for (const button of all("[data-fill]")) {
   });
 }
 
+for (const box of all("textarea.one-line")) {
+  box.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    box.form.requestSubmit();
+  });
+}
+
 for (const button of all("[data-print]")) {
   button.hidden = false;
   button.addEventListener("click", () => print());
