@@ -80,20 +80,30 @@ def ladder_shares(net: Net) -> dict[str, float]:
 
 
 def _circuits(net: Net, atom: int) -> tuple[tuple[int, int], ...]:
+    # From each neighbour, for each length: how many walks that avoid the atom end at each node.
+    walks = [[{start: 1}] for start in net.neighbours(atom)]
     circuits = []
-    for one, other in combinations(net.neighbours(atom), 2):
-        # Count walks from both ends in turn, until they first meet.
-        near, far = Counter([one]), Counter([other])
-        size, count = 2, 0
-        while not count and size < LONGEST_CIRCUIT:
-            reached: Counter[int] = Counter()
-            for node, walks in near.items():
-                reached.update(dict.fromkeys(net.neighbours(node), walks))
-            del reached[atom]
-            size, count = size + 1, sum(walks * far[node] for node, walks in reached.items())
-            near, far = far, reached
-        circuits.append((size, count))
+    for near, far in combinations(walks, 2):
+        # Lengthen the walks from both ends in turn, until they first meet.
+        length = count = 0
+        while not count and length + 2 < LONGEST_CIRCUIT:
+            length += 1
+            for side, needed in ((near, (length + 1) // 2), (far, length // 2)):
+                if len(side) == needed:
+                    side.append(_one_link_on(net, side[-1], atom))
+            ends, others = near[(length + 1) // 2], far[length // 2]
+            count = sum(ends[node] * others[node] for node in ends.keys() & others.keys())
+        circuits.append((length + 2, count))
     return tuple(sorted(circuits))
+
+
+def _one_link_on(net: Net, walks: dict[int, int], avoided: int) -> dict[int, int]:
+    reached: dict[int, int] = {}
+    for node, count in walks.items():
+        for step in net.steps[node % net.size]:
+            reached[node + step] = reached.get(node + step, 0) + count
+    reached.pop(avoided, None)
+    return reached
 
 
 def _ladders(net: Net, rungs: list[tuple[int, int]]) -> set[str]:
