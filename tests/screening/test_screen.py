@@ -168,6 +168,15 @@ def test_keys_are_kept_as_written_even_for_a_failure(whole, suffix, tmp_path):
     assert "'=cmd" in whole[0].read_text()
 
 
+def test_a_ranking_as_a_spreadsheet_saved_it_reads_the_same(tmp_path):
+    text = "My set\nID;Score;Status;On map;accessible_volume_percent\n007;1,5;OK;WAHR;13,3%\n"
+    (path := tmp_path / "r.csv").write_text(text)
+    assert read_ranking(path).values.tolist() == [["007", 1.5, "ok", True, 13.3]]
+    path.write_text(text.replace("WAHR", "perhaps"))
+    with pytest.raises(InputError, match="row 3, column on_map"):
+        read_ranking(path)
+
+
 def test_keys_of_a_database_and_of_a_cif_can_name_the_id(tmp_path):
     database = ase.db.connect(tmp_path / "set.db")
     database.write(framework_atoms("SOD"), iza_code="SOD", dense=True)

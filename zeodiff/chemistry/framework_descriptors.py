@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from ase import Atoms
 
-from zeodiff.chemistry.codes import TABLE_PATH
+from zeodiff.chemistry.codes import TABLE_PATH, codes_by_topology
 from zeodiff.chemistry.geometry.amd import average_minimum_distances
 from zeodiff.chemistry.geometry.net import Net
 from zeodiff.chemistry.geometry.pores import WATER_RADIUS_A, Voids, find_voids
@@ -20,7 +20,7 @@ from zeodiff.chemistry.geometry.topology import (
     site_statistics,
     topology_key,
 )
-from zeodiff.chemistry.likeness import CHANNEL_RINGS, LAST_SHELL, nearest_nets
+from zeodiff.chemistry.likeness import CHANNEL_RINGS, LAST_SHELL, Nearest, nearest_nets
 from zeodiff.chemistry.structure.bare import SILICON, bare_framework
 from zeodiff.chemistry.structure.cell import ReducedCell, reduce_cell
 from zeodiff.chemistry.structure.files import iter_structures
@@ -42,16 +42,7 @@ def compute_descriptors(framework: Atoms) -> dict[str, Any]:
     net, voids = Net(reduced), find_voids(reduced.atoms)
     rings, sites = find_rings(net), describe_sites(net)
     statistics = site_statistics(sites)
-    measures = {"framework_density": 1000 * net.size / voids.cell_volume_a3}
-    measures |= measure_pores(voids, rings)
-    descriptors = {
-        "t_atoms": int((framework.numbers == SILICON).sum()),
-        **_described(measures, rings),
-        "distinct_t_sites": len(sites),
-        "td10": round(statistics["td10"], 1),
-        "interrupted": statistics["t_interrupted"] > 0,
-    }
-
+    measures = _measures(net, voids, rings)
     amd = average_minimum_distances(reduced.atoms[: net.size], AMD_NEIGHBOURS)
     blocks = {
         "framework": {
@@ -72,7 +63,7 @@ def compute_descriptors(framework: Atoms) -> dict[str, Any]:
     }
     return {
         "topology_key": topology_key(sites),
-        "descriptors": descriptors,
+        "descriptors": _described(measures, rings) | _counted(framework, sites, statistics),
         "columns": {name: list(block) for name, block in blocks.items()},
         "blocks": {
             name: [_rounded(value) for value in block.values()] for name, block in blocks.items()
@@ -80,19 +71,49 @@ def compute_descriptors(framework: Atoms) -> dict[str, Any]:
     }
 
 
-def screen_framework(reduced: ReducedCell, code: str | None, k: int) -> tuple[dict, list]:
+def describe_framework(framework: Atoms, k: int) -> tuple[dict[str, Any], str | None, Nearest]:
+    """The descriptors, the code and the k nearest frameworks, without what only models read."""
+    reduced = reduce_cell(framework)
+    net = Net(reduced)
+    rings, sites = find_rings(net), describe_sites(net)
+    statistics, code = site_statistics(sites), codes_by_topology().get(topology_key(sites))
+    descriptors = _described(_measures(net, find_voids(reduced.atoms), rings), rings)
+    nearest = _nearest(descriptors, rings, statistics, code, k)
+    return descriptors | _counted(framework, sites, statistics), code, nearest
+
+
+def screen_framework(
+    reduced: ReducedCell, code: str | None, k: int
+) -> tuple[dict[str, Any], Nearest]:
     """The quick part of a description: pores, rings and channels, and the k nearest frameworks."""
     net = Net(reduced)
-    rings = find_rings(net)
-    descriptors = _described(measure_pores(find_voids(reduced.atoms), rings), rings)
-    topology = _log_ring_counts(rings) | site_statistics(describe_sites(net, LAST_SHELL))
-    stored = {name: _rounded(value) for name, value in topology.items()}
-    return descriptors, nearest_nets(descriptors | stored, code, k)
+    rings, statistics = find_rings(net), site_statistics(describe_sites(net, LAST_SHELL))
+    descriptors = _described(_measures(net, find_voids(reduced.atoms), rings), rings)
+    return descriptors, _nearest(descriptors, rings, statistics, code, k)
 
 
-def measure_pores(voids: Voids, rings: Rings) -> dict[str, float]:
+def _nearest(
+    descriptors: dict, rings: Rings, statistics: dict, code: str | None, k: int
+) -> Nearest:
+    topology = _log_ring_counts(rings) | statistics
+    return nearest_nets(
+        descriptors | {n: _rounded(value) for n, value in topology.items()}, code, k
+    )
+
+
+def _counted(framework: Atoms, sites: dict, statistics: dict[str, float]) -> dict[str, Any]:
+    return {
+        "t_atoms": int((framework.numbers == SILICON).sum()),
+        "distinct_t_sites": len(sites),
+        "td10": round(statistics["td10"], 1),
+        "interrupted": statistics["t_interrupted"] > 0,
+    }
+
+
+def _measures(net: Net, voids: Voids, rings: Rings) -> dict[str, float]:
     free_a = voids.free_spheres_a()
     return {
+        "framework_density": 1000 * net.size / voids.cell_volume_a3,
         "largest_included_sphere": voids.included_sphere_a(),
         "largest_free_sphere": free_a[0],
         "largest_free_sphere_2d": free_a[1],

@@ -19,9 +19,10 @@ _GROUPS = (
     r"angles_in_circuit_.*|t_with_.*",  # the kinds of T site
 )
 _NO_CHANNEL_RING = 6
+Nearest = list[tuple[str, float]]
 
 
-def nearest_nets(values: Mapping[str, Any], code: str | None, k: int) -> list[tuple[str, float]]:
+def nearest_nets(values: Mapping[str, Any], code: str | None, k: int) -> Nearest:
     """The k nearest codes but its own, from a net's channel rings and its `topology` block."""
     names, known, weights = _known()
     distances = np.sqrt((known - _vector(values, names)) ** 2 @ weights)

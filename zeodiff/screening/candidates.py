@@ -78,11 +78,11 @@ def ranking_table(rows: pd.DataFrame) -> pd.DataFrame:
 def shortlist_places(table: pd.DataFrame) -> pd.Series:
     """The order by hull distance in each range of volume, of new frameworks that score above 0."""
     hull = OWN_HULL if OWN_HULL in table else HULL
-    if not {hull, "same_as", "volume_range"} <= set(table):  # a stored table may have lost them
+    if not {hull, "same_as", "volume_a3_si"} <= set(table):  # a stored table may have lost them
         return table["shortlist"]
     promising = table[(table["score"] > 0) & table["same_as"].isna()]
-    places = promising.groupby("volume_range")[hull].rank(method="first")
-    return places.reindex(table.index).astype("Int64")
+    by_volume = promising.groupby(promising["volume_a3_si"] // VOLUME_RANGE_A3_SI)[hull]
+    return by_volume.rank(method="first").reindex(table.index).astype("Int64")
 
 
 def pore_cells(descriptors: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from zeodiff.chemistry.framework import load_framework, nearest_frameworks
+from zeodiff.chemistry.framework import load_framework, nearest_frameworks, whole_framework
+from zeodiff.chemistry.framework_descriptors import describe_framework
 from zeodiff.chemistry.structure.files import StructureEntry
 from zeodiff.chemistry.target import NEIGHBOURS, find_target
 from zeodiff.errors import InputError
@@ -124,6 +125,10 @@ def _with_material_found(item: Any) -> Any:
 
 
 def _describe(entry: StructureEntry) -> dict[str, Any]:
-    framework = load_framework(entry.code or entry.read())
-    nearest = nearest_cells(nearest_frameworks(framework, NEIGHBOURS))
-    return pore_cells(framework.descriptors) | nearest | {"same_as": framework.code}
+    if entry.code:
+        known = load_framework(entry.code)
+        descriptors, code = known.descriptors, known.code
+        nearest = nearest_frameworks(known, NEIGHBOURS)
+    else:  # `load_framework` would leave a file in the cache for each structure.
+        descriptors, code, nearest = describe_framework(whole_framework(entry.read()), NEIGHBOURS)
+    return pore_cells(descriptors) | nearest_cells(nearest) | {"same_as": code}

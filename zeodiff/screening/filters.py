@@ -85,7 +85,7 @@ class Filters:
         if not self:
             return table
         if "status" in table:
-            table = table[table["status"].astype(str).str.lower() == "ok"]
+            table = table[table["status"] == "ok"]
         if self._asks_for_channels:
             if not set(CHANNEL_RINGS) <= set(table):
                 raise InputError(

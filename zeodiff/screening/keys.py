@@ -52,9 +52,8 @@ def tabulate(
     while page := list(islice(rows, _PAGE_ROWS)):
         positions = [row["position"] for row in page]
         cells = [[_shared(row.get(name)) for name in columns] for row in page]
-        pages.append(
-            pd.DataFrame(cells, positions, columns).infer_objects().dropna(axis=1, how="all")
-        )
+        table = pd.DataFrame(cells, positions, columns).infer_objects().dropna(axis=1, how="all")
+        pages.append(table.copy())  # A view would keep every number alive as a Python object.
         key_pages.append(pd.DataFrame([row["keys"] for row in page], positions, dtype=object))
     return pd.concat(pages).reindex(columns=columns), pd.concat(key_pages)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import ConvexHull, QhullError
+from scipy.spatial import ConvexHull
 
 from zeodiff.errors import InputError
 from zeodiff.screening.candidates import HULL, OWN_HULL, shortlist_places
@@ -25,14 +25,11 @@ def with_own_hull(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _above_hull(points: np.ndarray) -> np.ndarray:
-    try:
-        # A point overhead makes a solid of three structures too, and is on no lower face.
-        overhead = [*points[:, :2].mean(axis=0), points[:, 2].max() + 1]
-        planes = ConvexHull(np.vstack([points, overhead])).equations
-    except (QhullError, ValueError):
-        raise InputError(
-            "a hull needs at least three structures that are not in one line on the map"
-        ) from None
+    if len(points) < 3 or np.linalg.matrix_rank(points[:, :2] - points[0, :2], tol=1e-6) < 2:
+        raise InputError("a hull needs at least three structures that are not in line on the map")
+    # A point overhead makes a solid of three structures too, and is on no lower face.
+    overhead = [*points[:, :2].mean(axis=0), points[:, 2].max() + 1]
+    planes = ConvexHull(np.vstack([points, overhead])).equations
     # Under a convex surface, the plane of every other face lies below the face that is there.
     floor = np.full(len(points), -np.inf)
     x, y, energy = points.T.copy()

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -16,6 +16,7 @@ from zeodiff.screening.batch import NO_FILE
 from zeodiff.screening.candidates import COLUMNS, DECIMALS, OWN_HULL, WHOLE_NUMBERS
 from zeodiff.screening.keys import typed
 from zeodiff.tables import numbers, read_table, texts
+from zeodiff.tables.cells import fold_name
 from zeodiff.tables.files import TableSource
 
 _TRUTHS = dict.fromkeys(("true", "1", "yes", "wahr", "vrai"), True)
@@ -49,12 +50,24 @@ def _column(cells: pd.DataFrame, name: str) -> pd.Series:
     if name in WHOLE_NUMBERS:
         return numbers(cells, name).round().astype("Int64")
     if name in DECIMALS or name == OWN_HULL:
-        return numbers(cells, name)
+        return numbers(cells, name, {"%": 1} if name.endswith("percent") else None)
     words = texts(cells, name)
     words = words.mask(words == "")
     if name == "on_map":
-        return words.map(lambda word: _TRUTHS.get(str(word).lower())).astype("boolean")
+        truths = words.dropna().map(_folded).map(_TRUTHS)
+        if truths.isna().any():
+            row = truths.isna().idxmax()
+            place = f"{cells.attrs.get('path')}, row {row}, column {name}"
+            raise InputError(f"{place}: {words[row][:40]!r} is neither true nor false")
+        return truths.reindex(words.index).astype("boolean")
+    if name == "status":
+        return words.mask(words.map(_folded) == "ok", "ok")
     return words if name in COLUMNS else typed(words)
+
+
+@lru_cache(maxsize=100)
+def _folded(word: object) -> str:
+    return fold_name(word).rstrip(".")
 
 
 def entries_of_rows(rows: pd.DataFrame, folder: Path | None = None) -> list[StructureEntry]:

@@ -9,7 +9,7 @@ import joblib
 import pandas as pd
 
 from zeodiff.errors import InputError
-from zeodiff.parallel.journal import journal_for
+from zeodiff.parallel.journal import Journal, journal_for
 from zeodiff.reports.screening.viewer import landmarks_of, write_viewer_file
 from zeodiff.screening.batch import Structures, check_results, entries_of, survey
 from zeodiff.screening.filters import Filters
@@ -97,14 +97,16 @@ def write_shard(
     positions, best = part.positions(run["total"]), Best(viewer_structures)
     entries = islice(entries_of(inputs, id_key), positions.start, None, positions.step)
 
-    def rows() -> Iterator[Row]:
-        for row in ranked_rows(entries, ranker, best, total=len(positions), **options):
+    def rows(journal: Journal) -> Iterator[Row]:
+        for row in ranked_rows(
+            entries, ranker, best, journal=journal, total=len(positions), **options
+        ):
             row["position"] = positions[row["position"]]
             best.note(dict(row))
             yield row
 
-    with journal_for(path, _settings(ranker, viewer_structures)) as options["journal"]:
-        write_shard_file(path, part, run, rows())
+    with journal_for(path, _settings(ranker, viewer_structures)) as journal:
+        write_shard_file(path, part, run, rows(journal))
     return path
 
 

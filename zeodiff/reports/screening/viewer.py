@@ -37,11 +37,16 @@ _NUMBERS = {
     "largest_free_sphere": "Å",
     "map_1": "",
     "map_2": "",
+    "marker_size": "",
 }
 _TEXTS = ("id", "kind", "house", "same_as", "ring_sizes", "nearest_1", "nearest_2", "nearest_3")
 # The viewer's plots read markup in labels, so a name's angle brackets become their look-alikes.
 _INERT = str.maketrans("<>", "‹›")
 _POSITION_DECIMALS = 4
+_MARKERS: Row = {
+    "symbol": "kind",
+    "size": {"property": "marker_size", "mode": "proportional", "factor": 33},
+}
 
 
 def landmarks_of(ranker: Ranker) -> list[Row]:
@@ -64,6 +69,8 @@ def write_viewer_file(ranking: Ranking, landmarks: list[Row], path: Path) -> Non
     known = pd.DataFrame(map(_landmark_row, landmarks, geometries)).round(DECIMALS)
     names = [name for name in (*_TEXTS, *_NUMBERS) if name in ranked]
     table = pd.concat([ranked[names].assign(kind=CANDIDATE), known])
+    # The best candidates lie among the landmarks, which must not hide them.
+    table["marker_size"] = table["kind"].map({CANDIDATE: 1.0, LANDMARK: 0.3})
     properties = {
         name: {
             "target": "structure",
@@ -75,16 +82,13 @@ def write_viewer_file(ranking: Ranking, landmarks: list[Row], path: Path) -> Non
         properties[name] = {"target": "structure", "values": table[name].astype(float).tolist()}
         properties[name] |= {"units": _NUMBERS[name]} if _NUMBERS[name] else {}
     axes = {"x": "map_1", "y": "map_2", "color": OWN_HULL if OWN_HULL in table else HULL}
+    plot = {axis: {"property": name} for axis, name in axes.items()} | _MARKERS
     with warnings.catch_warnings(action="ignore"):  # about a single structure's short lists
         content = chemiscope.create_input(
             list(map(_rounded, structures + geometries)),
             metadata={"name": "zeodiff ranking"},
             properties=properties,
-            settings={
-                "map": {axis: {"property": name} for axis, name in axes.items()}
-                | {"symbol": "kind"},
-                "structure": [{"unitCell": True}],
-            },
+            settings={"map": plot, "structure": [{"unitCell": True}]},
         )
     write_bytes(path, gzip.compress(json.dumps(content).encode(), compresslevel=1, mtime=0))
 
