@@ -9,7 +9,7 @@ import numpy as np
 
 from zeodiff.chemistry.codes import distinct_codes, shipped_table
 
-CHANNEL_RINGS = ("channel_ring_1d", "channel_ring_2d", "channel_ring_3d")
+CHANNEL_RINGS: tuple[str, ...] = ("channel_ring_1d", "channel_ring_2d", "channel_ring_3d")
 LAST_SHELL = 6
 # Each group of descriptors counts equally.
 _GROUPS = (

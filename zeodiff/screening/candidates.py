@@ -10,7 +10,8 @@ from zeodiff.chemistry.likeness import CHANNEL_RINGS
 from zeodiff.screening.ranker import NEAREST
 
 VOLUME_RANGE_A3_SI = 5
-HULL, OWN_HULL = "hull_distance_kj_mol_si", "own_hull_distance_kj_mol_si"
+HULL = "hull_distance_kj_mol_si"
+OWN_HULL = "own_hull_distance_kj_mol_si"
 PORE_COLUMNS: dict[str, int | None] = {
     "ring_sizes": None,
     "largest_ring": None,
@@ -22,7 +23,7 @@ PORE_COLUMNS: dict[str, int | None] = {
     "largest_free_sphere_3d": 2,
     "accessible_volume_percent": 2,
 }
-WHOLE_NUMBERS = (
+WHOLE_NUMBERS: tuple[str, ...] = (
     *("rank", "shortlist", "t_atoms", "source_index"),
     *("largest_ring", "channel_dimensionality", *CHANNEL_RINGS),
 )
@@ -57,7 +58,7 @@ COLUMNS: dict[str, int | None] = {
     "source_index": None,
     **PORE_COLUMNS,
 }
-DECIMALS = {name: decimals for name, decimals in COLUMNS.items() if decimals is not None}
+DECIMALS: dict[str, int] = {name: places for name, places in COLUMNS.items() if places}
 
 
 def ranking_table(rows: pd.DataFrame) -> pd.DataFrame:

@@ -44,7 +44,7 @@ def with_own_ids(
 
 def _file_labels(files: list[Path]) -> dict[Path, str]:
     """For files that share a stem: the path from the folder that holds them all."""
-    namesakes, labels = defaultdict(list), {}
+    namesakes, labels = defaultdict(list), dict[Path, str]()
     for file in dict.fromkeys(files):
         namesakes[file_stem(file)].append(file)
     for stem, group in namesakes.items():

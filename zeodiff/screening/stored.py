@@ -80,7 +80,7 @@ def entries_of_rows(rows: pd.DataFrame, folder: Path | None = None) -> list[Stru
     files = [_file_of(row, folder) for row in records]
     # A ranking of 0.2.0 has no source_index, and its ids are the file's own.
     places = [row.get("source_index", row.get("id")) for row in records]
-    wanted, found = set(zip(files, places, strict=True)), defaultdict(list)
+    wanted, found = set(zip(files, places, strict=True)), defaultdict[tuple, list](list)
     for entry in iter_structures(dict.fromkeys(filter(None, files))):
         for place in {(entry.source, entry.index), (entry.source, entry.id)} & wanted:
             found[place].append(entry)

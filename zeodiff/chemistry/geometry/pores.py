@@ -69,7 +69,7 @@ def find_voids(framework: Atoms) -> Voids:
     # Each face belongs to two tetrahedra, perhaps in different cells.
     one = np.flatnonzero(twins > np.arange(len(twins)))
     first, second = one // 4, twins[one] // 4
-    cells = sum(corners[:, corner, 1:] for corner in FACES.T).reshape(-1, 3)
+    cells = corners[:, FACES, 1:].sum(axis=2).reshape(-1, 3)
     shifts = (cells[one] - cells[twins[one]]) / 3
 
     along = centres[second] + shifts @ atoms.cell - centres[first]

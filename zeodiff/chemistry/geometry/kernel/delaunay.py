@@ -51,7 +51,7 @@ def tetrahedra(atoms: Binned, face: np.ndarray) -> tuple[np.ndarray, np.ndarray,
                 twins[own] = open_faces.pop(name)
                 twins[twins[own]] = own
             else:
-                open_faces[name] = own
+                open_faces[name] = np.int64(own)
         count += 1
         while current < 4 * count and twins[current] >= 0:
             current += 1
