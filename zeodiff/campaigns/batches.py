@@ -74,6 +74,8 @@ def as_saved(
         plan, cards = made, [card_of(made, recipe) for recipe in made.recipes]
         summary, cautions = "These first recipes rest on what has been published.", []
         notes = [plan.training.accuracy, wording.WINDOWS_NOTE, wording.chance_footnote(plan)]
+    if plan.published is not None:
+        notes.append(wording.literature_note(plan))
     saved = SavedBatch(
         number=number,
         created=now(),

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from zeodiff.campaigns import jobs
 from zeodiff.campaigns.batches import SavedBatch, as_saved
@@ -20,6 +20,8 @@ from zeodiff.campaigns.record import Record, revision_of, syntheses_of
 from zeodiff.campaigns.settings import Settings
 from zeodiff.campaigns.targets import stored_target
 from zeodiff.chemistry.target import Target
+from zeodiff.docking.ranking.library import Library, LibraryLike, read_library
+from zeodiff.planning.osda_choice import osdas_for
 from zeodiff.products.prediction import Prediction
 from zeodiff.progress import report
 
@@ -89,11 +91,17 @@ class Campaign(Record):
                 raise Conflict("the settings were changed meanwhile, so these were not saved")
             replace(new, revision=old.revision + 1).write(self.folder)
 
-    def rank_osdas(self, n: int = 10, **options: Any) -> "OsdaRanking":
-        """`zeodiff.rank_osdas`, for this target."""
-        from zeodiff.docking.ranking.rank import rank_osdas
-
-        return rank_osdas(self.target, n, **options)
+    def rank_osdas(
+        self,
+        n: int = 10,
+        *,
+        library: "LibraryLike | None" = None,
+        new_cations: int = 0,
+        workers: int | None = None,
+    ) -> "OsdaRanking":
+        """As `zeodiff.rank_osdas`, for the composition that this campaign's recipes would have."""
+        own = None if library is None else Library(tuple(read_library(library)))
+        return osdas_for(self.target, self.settings.wishes, n, "", own, workers, new_cations)
 
     def propose(self, token: str = "") -> SavedBatch:
         """Choose the next batch from the results so far. It is kept, with an entry a recipe."""

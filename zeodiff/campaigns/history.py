@@ -29,6 +29,10 @@ class Change:
     token: str = ""
 
 
+class Full(InputError):
+    """The campaign has as many entries or changes as it can hold."""
+
+
 class History:
     """It is held in memory. `Journal` reads and saves it."""
 
@@ -87,7 +91,7 @@ class History:
 
     def add(self, fields: Fields, source: str, token: str = "", id: str = "") -> str:
         if len(self.fields) >= MAX_ENTRIES:
-            raise InputError(f"a campaign holds {MAX_ENTRIES:,} entries; start another")
+            raise Full(f"a campaign holds {MAX_ENTRIES:,} entries; start another")
         check(fields := _BLANK | fields)
         id = id or f"G{self._own_gels + 1}"
         filled = {name: text for name, text in fields.items() if text}
@@ -123,5 +127,5 @@ class History:
 
     def _note(self, id: str, source: str, before: Fields, after: Fields, token: str) -> None:
         if len(self.changes) >= MAX_CHANGES:
-            raise InputError(f"a campaign holds {MAX_CHANGES:,} changes; start another")
+            raise Full(f"a campaign holds {MAX_CHANGES:,} changes; start another")
         self._apply(Change(len(self.changes) + 1, now(), id, source, before, after, token))

@@ -41,7 +41,7 @@ class Journal:
             return history
         try:
             with locked(self.folder):
-                return self._in_step()
+                return self._in_step()[0]
         except OSError:
             if table is not None:
                 take_edits(history, table)
@@ -51,8 +51,7 @@ class Journal:
     def editing(self) -> Iterator[History]:
         """All of the block's changes are saved, or none."""
         with locked(self.folder):
-            history = self._in_step()
-            table = self._table()
+            history, table = self._in_step()
             yield history
             if history.unsaved:
                 keep(self._history_path, history.content())
@@ -74,17 +73,17 @@ class Journal:
         except FileNotFoundError:
             return None
 
-    def _in_step(self) -> History:
+    def _in_step(self) -> tuple[History, bytes | None]:
+        """With the table whose edits it holds, which alone may be replaced."""
         history, table = History(self._history_path), self._table()
         if table == results_content(history):
-            return history
+            return history, table
         if table is not None:
             notices = take_edits(history, table)
             self._notify(notices, keep_copy(self.folder, NAME, table))
         if history.unsaved:
             keep(self._history_path, history.content())
-        self._show(history, table)
-        return History(self._history_path)
+        return History(self._history_path), self._show(history, table)
 
     def _notify(self, notices: list[str], copy: str) -> None:
         earlier = self.notices()
@@ -94,8 +93,10 @@ class Journal:
             lines = [*earlier, lead, *notices[:_MOST_NOTICES], *more]
             keep(self._notices_path, "".join(f"{' '.join(n.split())}\n" for n in lines).encode())
 
-    def _show(self, history: History, table: bytes | None) -> None:
+    def _show(self, history: History, table: bytes | None) -> bytes | None:
         """The change is safe by now. If the disk is full, or Excel holds the table, it can wait."""
         with suppress(OSError):
             if self._table() == table:  # or it was saved just now, and has edits to take first
-                keep(self.table_path, results_content(history))
+                keep(self.table_path, content := results_content(history))
+                return content
+        return table

@@ -16,7 +16,7 @@ from zeodiff.campaigns.entries import (
     outcome_of,
 )
 from zeodiff.campaigns.gel_fields import amounts_of, are_alike
-from zeodiff.campaigns.history import History
+from zeodiff.campaigns.history import Full, History
 from zeodiff.errors import InputError
 
 
@@ -91,6 +91,8 @@ def merge(
                 found.added.append(id := history.add(row, source))
                 found.namesakes += [id] * (row["sample"] in names)
         except InputError as error:
+            if isinstance(error, Full) and source == "imported":
+                raise  # half a table would pass for the whole
             found.unread[number] = str(error)
     return found
 

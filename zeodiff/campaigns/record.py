@@ -6,7 +6,7 @@ from pathlib import Path
 from zeodiff.campaigns.description import Description
 from zeodiff.campaigns.entries import CONDITIONS, Entry, cleaned
 from zeodiff.campaigns.files import keep_copy, safe_file_name, token_for
-from zeodiff.campaigns.history import MAX_ENTRIES, Change, History
+from zeodiff.campaigns.history import Change, History
 from zeodiff.campaigns.importing import read_rows
 from zeodiff.campaigns.journal import Journal
 from zeodiff.campaigns.merging import Imported, merge
@@ -36,6 +36,12 @@ class Record:
         """The entries as a lab's table, which every reader of results takes."""
         self._journal.read()
         return self._journal.table_path
+
+    def files(self) -> list[Path]:
+        """What the campaign is kept in, which nothing else should replace."""
+        patterns = ("campaign.json", "history.jsonl", NAME, "batch-*.json", "originals/*")
+        found = [path for pattern in patterns for path in self.folder.glob(pattern)]
+        return [*found, *filter(None, [self.shelf.path])]
 
     def syntheses(self) -> Syntheses:
         """The entries as `read_syntheses` reads them, without those that were never run."""
@@ -82,8 +88,6 @@ class Record:
         rows, unread = read_rows(file_name, content, self.shelf.path)
         with self._journal.editing() as history:
             found = merge(history, rows, "imported")
-            if len(history.fields) == MAX_ENTRIES and found.unread:
-                raise InputError(f"with these rows the campaign would pass {MAX_ENTRIES:,} entries")
             keep_copy(self.folder, safe_file_name(file_name), content)
         return replace(found, unread=dict(sorted((unread | found.unread).items())))
 

@@ -44,10 +44,11 @@ def osdas_for(
     house: str = "",
     library: Library | None = None,
     workers: int | None = None,
+    new_cations: int = 0,
 ) -> OsdaRanking:
     """The ranking of the OSDAs, for the composition that a plan for this target would have."""
     target, why = with_likely_chemistry(target, wishes, house)
-    ranking = _chooser(library, workers).rank(target, n, classes=_classes(target, wishes))
+    ranking = _chooser(library, workers).rank(target, n, new_cations, _classes(target, wishes))
     return replace(ranking, notes=(*(caution.text for caution in why), *ranking.notes))
 
 

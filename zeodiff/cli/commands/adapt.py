@@ -3,9 +3,11 @@ from typing import Annotated
 
 import typer
 
+from zeodiff.cli.results import results_file
+
 
 def command(
-    results: Annotated[Path, typer.Argument(help="Your syntheses: a CSV or a workbook.")],
+    results: Annotated[Path, typer.Argument(help="Your syntheses: a table, or a campaign.")],
     out: Annotated[Path, typer.Option(help="The model file to write, such as lab.safetensors.")],
     method: Annotated[
         str, typer.Option(help="fine-tune (seconds), or retrain on ZeoSyn and yours (minutes).")
@@ -24,7 +26,7 @@ def command(
     from zeodiff.storage.datasets import ZEOSYN, data_path
     from zeodiff.storage.outputs import check_output
 
-    lab = read_syntheses(results)
+    lab = read_syntheses(results := results_file(results))
     print(lab.report(), flush=True)
 
     # After the table is known to be good, since these take seconds.

@@ -4,10 +4,11 @@ from typing import Annotated
 import typer
 
 from zeodiff.cli.bench_options import ShelfOption
+from zeodiff.cli.results import results_file
 
 
 def command(
-    results: Annotated[Path, typer.Argument(help="Your syntheses: a CSV or a workbook.")],
+    results: Annotated[Path, typer.Argument(help="Your syntheses: a table, or a campaign.")],
     out: Annotated[
         Path | None,
         typer.Option(help="Write them in ZeoSyn's columns, for `zeodiff.train data.path=`."),
@@ -25,6 +26,7 @@ def command(
 
     if with_zeosyn and not out:
         raise InputError("--with-zeosyn needs --out, the file to write.")
+    results = results_file(results)
     if out:
         check_table_output(out, [results, shelf])
     lab = read_syntheses(results, shelf=shelf)

@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from zeodiff.cli.bench_options import ShelfOption
+from zeodiff.cli.results import results_file
 from zeodiff.errors import InputError
 
 
@@ -35,7 +36,7 @@ def command(
         list[int] | None, Option(metavar="ROW", help="Show this gel of a table in full.")
     ] = None,
     results: Annotated[
-        Path | None, Option(help="Your finished syntheses, to mark on the map.")
+        Path | None, Option(help="Your syntheses, or a campaign, to mark on the map.")
     ] = None,
     shelf: ShelfOption = None,
     literature: Annotated[
@@ -63,6 +64,7 @@ def command(
         raise InputError("a phase map has two axes, so give --map at most twice")
     if (axes or results) and not drawn:
         raise InputError("--map and --results are for a phase map: add --out map.html or map.png")
+    results = results and results_file(results)
     for path in out:
         read = [gels, *target, results, shelf, literature, model, local_data_path(ZEOSYN)]
         check_prediction_output(path, read)

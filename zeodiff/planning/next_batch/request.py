@@ -13,6 +13,7 @@ from zeodiff.chemistry.target import Target
 from zeodiff.data.gel_terms import read_component, split_names
 from zeodiff.errors import InputError, blaming
 from zeodiff.models.constraints import Constraints, material_constraints
+from zeodiff.planning.gel_chemistry import with_likely_chemistry
 from zeodiff.planning.next_batch.notebook import Notebook
 from zeodiff.planning.weigh_out import Bench
 from zeodiff.planning.wishes import Wishes
@@ -81,6 +82,16 @@ def _likeliest(rows: pd.DataFrame, target: Target, model: ProductModel) -> str:
         return str(rows["osda"].iloc[0])
     promise = rows["target_share"].fillna(0) * 10 + model.chance_of(target, rows)
     return str(rows["osda"][promise.idxmax()])
+
+
+def with_the_plans_chemistry(
+    target: Target, wishes: Wishes, notebook: Notebook
+) -> tuple[Target, list[Caution]]:
+    """A new framework keeps the elements of its first plan, unless the lab has tried others."""
+    likely, why = with_likely_chemistry(target, wishes)
+    tried = pd.concat([notebook.runs, notebook.pending])
+    is_kept = not likely.material or material_constraints(likely.material).satisfied(tried).all()
+    return (likely, why) if is_kept else (target, [])
 
 
 def with_the_labs_partner(

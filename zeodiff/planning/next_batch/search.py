@@ -22,7 +22,12 @@ from zeodiff.planning.next_batch.listed import choose_listed
 from zeodiff.planning.next_batch.notebook import Notebook
 from zeodiff.planning.next_batch.proposals import proposals
 from zeodiff.planning.next_batch.repeats import APART
-from zeodiff.planning.next_batch.request import counting_runs, osda_to_use, with_the_labs_partner
+from zeodiff.planning.next_batch.request import (
+    counting_runs,
+    osda_to_use,
+    with_the_labs_partner,
+    with_the_plans_chemistry,
+)
 from zeodiff.planning.next_batch.standing import summary
 from zeodiff.planning.planner import Planner
 from zeodiff.planning.selection import Brief
@@ -54,7 +59,8 @@ class Search:
         own = notebook.runs[notebook.runs["osda"] == resolve_osda(typed)]
         wishes, notes = with_the_labs_partner(planner.wishes, own, target)
         planner = replace(planner, wishes=wishes)
-        brief = planner.brief(target, typed)
+        likely, why = with_the_plans_chemistry(target, wishes, notebook)
+        brief = planner.brief(likely, typed)
         notebook = replace(notebook, runs=with_parents(notebook.runs, [brief]))
         goal = self._goal([brief.osda])
         runs, strictness = (
@@ -69,7 +75,7 @@ class Search:
         accepts = _BenchRules(brief, max(planner.n // _RECIPES_FOR_EACH_SEEDED, 1))
         chosen = choose_batch(belief, gels, planner.n, APART, notebook.pending, 0, accepts)
         warnings = [c for c in suggested.cautions if c.severity != Severity.NOTE]
-        cautions += [*notes, *warnings, *self._if_short(chosen, "that can be recommended")]
+        cautions += [*notes, *why, *warnings, *self._if_short(chosen, "that can be recommended")]
         cautions = [*notebook.cautions, *cautions]
         plan, made = assembled(planner, brief, chosen, belief, notebook.runs, cautions)
         return self._batch([plan], made, cautions, goal, belief)

@@ -31,7 +31,7 @@ _STYLESHEETS = {
 }
 # A word too long for a column on a phone, and where a chemist would break it.
 _LONG_WORD = re.compile(r"[^\s<>&;]{22,}")
-_JOINT = re.compile(r"(?<=[-/)\]])(?=[\w(\[])|(?<=[a-z]yl)(?=[a-z]{4})|(?<=[a-z]{3},)")
+_JOINT = re.compile(r"(?<=[-/_)\]])(?=[\w(\[])|(?<=[a-z]yl)(?=[a-z]{4})|(?<=[a-z]{3},)")
 _SYMBOL = "|".join([*ELEMENTS, "H", "C", "N", "O", "F", "S", "Cl", "Br", "Me", "Et", "Pr", "Bu"])
 # No formula has a subscript of 1, and every SMILES with digits has a 1.
 _COUNT = r"(?:[2-9]|[1-9]\d)?"

@@ -48,6 +48,11 @@ def plan_notes(plan: Plan) -> list[str]:
     return notes + ([NO_LITERATURE] if plan.published is None else [])
 
 
+def literature_note(plan: Plan) -> str:
+    source = plan.literature_name
+    return f"Published routes are as extracted in {source}: read a paper before relying on it."
+
+
 def published_text(plan: Plan) -> str:
     """Which routes the windows are plotted against."""
     routes = plan.published if plan.published is not None else ()

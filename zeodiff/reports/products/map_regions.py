@@ -89,5 +89,8 @@ def _outline(axes: Axes, name: str, region: np.ndarray) -> None:
         # Off the middle, where the gel itself is.
         room *= 0.5 + 0.5 * (np.hypot(*np.meshgrid(_ALONG - 0.5, _ALONG - 0.5)) > 0.22)
         row, column = divmod(int(room.argmax()), len(room))
-        label = axes.text(_ALONG[column], _ALONG[row], name, ha="center", va="center", zorder=6)
+        x = _ALONG[column]
+        side = "left" if x < 0.2 else "right" if x > 0.8 else "center"  # clear of the scales
+        x = {"left": x / 3, "right": 1 - (1 - x) / 3}.get(side, x)
+        label = axes.text(x, _ALONG[row], name, ha=side, va="center", zorder=6)
         label.set(color=INK, size=11, weight="bold", path_effects=HALO, parse_math=False)
