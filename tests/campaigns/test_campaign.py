@@ -202,6 +202,11 @@ def test_a_bad_structure_starts_no_campaign(lab, size):
     assert refusal.value.parameter == "structure" and len(lab.campaigns()) == 1
 
 
+def test_a_packed_structure_is_refused_before_it_is_unpacked(lab):
+    with pytest.raises(InputError, match=r"unpacked, in a file that ends with \.cif"):
+        lab.create_from_structure("huge.cif.gz", b"")
+
+
 def test_the_commands_read_the_same_results(campaign, tmp_path, capsys):
     campaign.record("B1-2", product=NEVER_RUN)
     outs = [tmp_path / "folder.csv", tmp_path / "table.csv"]
@@ -221,7 +226,7 @@ def test_the_commands_read_the_same_results(campaign, tmp_path, capsys):
 
 def test_osdas_are_ranked_for_the_target_and_from_a_list(campaign):
     assert campaign.rank_osdas(1).osdas[0].name == "N,N,N-trimethyl-1-adamantammonium"
-    assert campaign.rank_osdas(library=["TEA", "TMAda"]).considered == 2
+    assert campaign.rank_osdas(library=["TEAOH", "TMAda"]).considered == 2
 
 
 def test_the_map_is_drawn_round_the_best_run_for_both_widths(campaign):

@@ -103,6 +103,8 @@ def test_a_filled_plan_fills_the_waiting_recipes(empty, tmp_path):
 def test_limits_refuse_a_table_whole(empty, monkeypatch):
     with pytest.raises(InputError, match="at most 5 MB"):
         empty.import_table("lab.csv", b" " * (MAX_IMPORT_BYTES + 1))
+    with pytest.raises(InputError, match="too many rows"):
+        empty.import_table("lab.csv", rows(*[("", 0.2, "MFI")] * 11_000))
     monkeypatch.setattr(history, "MAX_ENTRIES", 2)
     with pytest.raises(InputError, match="holds 2 entries") as refusal:
         empty.import_table("lab.csv", rows(*[("", 0.2, "MFI")] * 3))

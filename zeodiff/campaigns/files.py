@@ -54,8 +54,8 @@ def safe_name(text: str, otherwise: str) -> str:
 
 
 def safe_file_name(typed: str) -> str:
-    """The last part of a name that came with an upload, with its suffix and any .gz."""
-    found = re.search(r"([^/\\]*?)((?:\.[A-Za-z0-9]{1,8})?(?:\.gz)?)\Z", typed[-300:])
+    """The last part of a name that came with an upload, with its suffix."""
+    found = re.search(r"([^/\\]*?)((?:\.[A-Za-z0-9]{1,8})?)\Z", typed[-300:])
     assert found  # every part of the pattern may be empty
     return safe_name(found[1], "upload") + found[2]
 

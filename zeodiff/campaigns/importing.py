@@ -1,6 +1,10 @@
 """A lab's existing table, in any form that `read_syntheses` takes, as entries' fields."""
 
+import csv
 import re
+import zipfile
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +13,6 @@ from zeodiff.campaigns.entries import MAX_NOTE_CHARACTERS, Fields, check, cleane
 from zeodiff.campaigns.files import as_file
 from zeodiff.campaigns.gel_fields import synthesis_fields
 from zeodiff.campaigns.history import MAX_ENTRIES
-from zeodiff.campaigns.merging import Imported as Imported
 from zeodiff.data.lab.columns import read_columns
 from zeodiff.data.lab.headings import header_fit
 from zeodiff.data.lab.outcomes import NEVER_RUN
@@ -20,10 +23,12 @@ from zeodiff.errors import InputError
 from zeodiff.products.features import bases
 from zeodiff.progress import report
 from zeodiff.tables import texts
+from zeodiff.tables.files import Reading, readings
 from zeodiff.tables.filled_plans import is_plan
 from zeodiff.tables.layout import find_layout
 
 MAX_IMPORT_BYTES = 5_000_000
+_MAX_UNZIPPED_BYTES = 50_000_000
 _NOTES = re.compile(r"(?i)notes?|comments?|remarks?|bemerkung\w*")
 
 
@@ -35,6 +40,7 @@ def read_rows(
         raise InputError(f"a table to bring in has at most {MAX_IMPORT_BYTES // 10**6} MB")
     report("Reading the table")
     with as_file(file_name, content) as path:
+        _check_not_far_too_long(path)
         read = read_syntheses(
             path, shelf=shelf, needs_product=False, allow_empty=True, lenient=True
         )
@@ -58,6 +64,26 @@ def read_rows(
         except InputError as error:
             unread[number] = str(error)
     return rows, unread
+
+
+def _check_not_far_too_long(path: Path) -> None:
+    """At a glance, since it takes many seconds to read a table well enough to count its gels."""
+    if zipfile.is_zipfile(path):
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as book:
+            if sum(part.file_size for part in book.infolist()) > _MAX_UNZIPPED_BYTES:
+                raise InputError(
+                    f"a workbook has at most {_MAX_UNZIPPED_BYTES // 10**6} MB unzipped"
+                )
+
+    def is_long(reading: Reading) -> bool:
+        filled = (
+            row for row in reading.rows(True) if any(re.search(r"\w", str(c or "")) for c in row)
+        )
+        return any(islice(filled, 2 * MAX_ENTRIES, None))
+
+    with suppress(csv.Error):  # which the reader will explain
+        if all(map(is_long, readings(path))):
+            raise InputError(f"it has too many rows; a campaign holds {MAX_ENTRIES:,}")
 
 
 def _product(row: pd.Series) -> str:

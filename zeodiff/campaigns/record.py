@@ -11,7 +11,7 @@ from zeodiff.campaigns.importing import read_rows
 from zeodiff.campaigns.journal import Journal
 from zeodiff.campaigns.merging import Imported, merge
 from zeodiff.campaigns.results_table import NAME, results_frame
-from zeodiff.campaigns.shelf import Shelf, shelf_beside
+from zeodiff.campaigns.shelf import Shelf
 from zeodiff.data.syntheses import Syntheses, read_syntheses
 from zeodiff.errors import InputError, blaming
 
@@ -29,7 +29,7 @@ class Record:
 
     @property
     def shelf(self) -> Shelf:
-        return shelf_beside(self.folder)
+        return Shelf(self.folder.parent)
 
     @property
     def results_path(self) -> Path:

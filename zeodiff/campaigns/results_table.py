@@ -7,8 +7,8 @@ import pandas as pd
 
 from zeodiff.campaigns.entries import FIELDS, Fields, check, cleaned
 from zeodiff.campaigns.files import as_file
-from zeodiff.campaigns.history import History
-from zeodiff.campaigns.importing import MAX_IMPORT_BYTES, remark_of
+from zeodiff.campaigns.history import MAX_ENTRIES, History
+from zeodiff.campaigns.importing import remark_of
 from zeodiff.campaigns.merging import merge, with_remark
 from zeodiff.errors import InputError
 from zeodiff.tables import read_table, texts
@@ -18,7 +18,7 @@ NAME = "results.csv"
 _HEADINGS = {name: name for name in FIELDS} | {"net_oh_per_t": "OH/T"}
 # They say which entry a row shows, and as of which change.
 _MARKS = ["entry", "revision"]
-_MAX_BYTES = 20 * MAX_IMPORT_BYTES
+_MAX_BYTES = 50_000_000
 
 
 def results_frame(history: History) -> pd.DataFrame:
@@ -80,6 +80,8 @@ def _read(content: bytes) -> dict[int, Fields]:
         raise InputError(f"it is over the limit of {_MAX_BYTES // 10**6} MB")
     with as_file(NAME, content) as path:
         table = read_table(path, _MARKS, _HEADINGS.values())
+    if len(table) > 2 * MAX_ENTRIES:
+        raise InputError(f"it has {len(table):,} rows; a campaign holds {MAX_ENTRIES:,}")
     own = {n: heading for n, heading in _HEADINGS.items() if heading in table}
     cells = pd.DataFrame({heading: texts(table, heading) for heading in table})
     added = cells.drop(columns=[*own.values(), *_MARKS]).to_dict("index")

@@ -123,10 +123,6 @@ class Shelf:
                 keep(self._file, after)
 
 
-def shelf_beside(campaign: Path) -> Shelf:
-    return Shelf(campaign.parent)
-
-
 def _content(rows: list[Cells], currency: str) -> bytes:
     table = pd.DataFrame(rows, dtype=object).fillna("")
     headings = {"price_per_g": f"price_per_g ({currency})"} if currency else {}

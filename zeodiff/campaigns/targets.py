@@ -32,9 +32,14 @@ def named_target(name: str) -> Target:
 @blaming("structure")
 def uploaded_target(file_name: str, content: bytes) -> Target:
     """Its `typed` is the name to keep the file under."""
+    from zeodiff.chemistry.structure.files import READERS  # ASE is slow to import
+
     if len(content) > MAX_STRUCTURE_BYTES:
         raise InputError(f"a structure file has at most {MAX_STRUCTURE_BYTES // 10**6} MB")
     with as_file(file_name, content) as path:
+        if path.suffix.lower() not in READERS and path.name not in ("POSCAR", "CONTCAR"):
+            listed = ", ".join(READERS)
+            raise InputError(f"give the structure unpacked, in a file that ends with {listed}")
         return Target(path.name, load_framework(path))
 
 

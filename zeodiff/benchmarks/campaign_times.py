@@ -1,6 +1,6 @@
 """The processor time of each step of a campaign, with the models warm.
 
-python -m zeodiff.benchmarks.campaign [--entries 5000]
+python -m zeodiff.benchmarks.campaign_times [--entries 5000]
 """
 
 import argparse
