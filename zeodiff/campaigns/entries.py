@@ -23,7 +23,7 @@ Fields = dict[str, str]
 OSDAS = ("osda", "osda2", "osda3")
 CONDITIONS = ("temperature_C", "time_h")
 HANDLING = ("seed", "ageing", "stirring")
-FIELDS = (
+FIELDS: tuple[str, ...] = (
     *("sample", "product", "gel", *OSDAS, *CONDITIONS, *HANDLING),
     *("net_oh_per_t", "precursors", "doi", "note"),
 )
