@@ -113,7 +113,8 @@ def plan(
     own = None if library is None else Library(tuple(read_library(library)))
     published = load_literature(literature)
     planner = Planner(as_generator(model), published, bench or Bench(), wishes, n, seed, insist)
-    task, kept_beside = CandidatePlanner(planner, osda, own), paths[0] if paths else summary
+    task = CandidatePlanner(planner, osda, own, has_shipped_model=model is None)
+    kept_beside = paths[0] if paths else summary
     with journal_for(kept_beside, settings_of(task)) if kept_beside else nullcontext() as journal:
         planned = plan_candidates(
             task, candidates, journal, workers=workers, scheduler=scheduler, progress=progress

@@ -140,5 +140,6 @@ def test_plan_rank_and_suggest_agree_on_a_hypothetical_framework(real_data, tmp_
     next(a for a in every if a.info["id"] == "H0293").write(file := tmp_path / "new.extxyz")
     ranked = rank(file, workers=1)
     planned = plan(ranked, library=["methylamine", "TPAOH"], n=2, workers=1)
-    assert planned.table()["osda"].item() == "methylamine"
+    row, nearest = planned.table().iloc[0], ranked.table.filter(regex=r"^nearest_\d$").iloc[0]
+    assert (row["osda"], row["nearest"].split()) == ("methylamine", list(nearest))
     pd.testing.assert_frame_equal(planned.plans[0].gels, suggest(file, "methylamine", n=2).gels)

@@ -66,9 +66,7 @@ def _known_for(target: Target, key: str, at_hand: Pairs) -> list[str]:
     products = record.products(key)
     lead, listed = f"{_label(key)} is known for other frameworks", products_text(products)
     if code is None:
-        return [
-            f"By papers, {osda_label(key) or 'this OSDA'} has made {listed}, and may again."
-        ] * bool(products)
+        return [f"{lead}. By papers: {listed}."] if products else []
     if not _is_published(target, key, at_hand):
         own = ", ".join(sorted(str(made) for made, osda in at_hand if osda == key))
         evidence = f"By papers: {listed}." if products else f"In your routes: {own}."

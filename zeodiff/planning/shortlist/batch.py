@@ -20,9 +20,10 @@ def plan_candidates(
     task: CandidatePlanner, candidates: list[Candidate], journal: Journal | None, **options: Any
 ) -> Shortlist:
     """A candidate that fails costs only itself. `options` are the runner's."""
-    keeping = {"journal": journal, "key": _checksum, "finish": as_plain} if journal else {}
+    if journal:
+        options |= {"journal": journal, "key": _checksum, "finish": as_plain}
     planned = []
-    for done in in_input_order(run_jobs(task, candidates, unit="candidates", **keeping, **options)):
+    for done in in_input_order(run_jobs(task, candidates, unit="candidates", **options)):
         if done.error is not None:
             planned.append(Planned(done.job, problem=done.error))
         else:

@@ -19,7 +19,11 @@ from zeodiff.screening.stored import entries_of_rows, read_ranking
 from zeodiff.tables.files import source_name
 
 MAX_CANDIDATES = 200
-PORES = ("channel_dimensionality", "largest_included_sphere", "largest_free_sphere")
+PORES: tuple[str, ...] = (
+    "channel_dimensionality",
+    "largest_included_sphere",
+    "largest_free_sphere",
+)
 # The structures that a ranking kept, by their rows' rank and score.
 Kept: TypeAlias = Mapping[tuple[float, float], Atoms]
 _OPTIONAL = ("house", "same_as", "on_map", "source", "shortlist", HULL, *PORES)

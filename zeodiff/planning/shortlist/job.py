@@ -1,6 +1,7 @@
 """One candidate's OSDA and plan: the job that a worker is given."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from zeodiff.cautions import Caution, note, warning
 from zeodiff.chemistry.framework import load_framework
@@ -9,6 +10,7 @@ from zeodiff.docking.energies import binding_energies
 from zeodiff.docking.ranking.answer import OsdaRanking, RankedOsda
 from zeodiff.docking.ranking.library import Library, without_strength
 from zeodiff.errors import InputError, Misfit
+from zeodiff.models.gel_generator import as_generator
 from zeodiff.planning.osda_choice import osdas_for
 from zeodiff.planning.planner import Planner
 from zeodiff.planning.shortlist.candidates import Candidate
@@ -26,6 +28,16 @@ class CandidatePlanner:
     planner: Planner
     osda: str | None = None
     library: Library | None = None
+    has_shipped_model: bool = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        """This goes with every job. Each worker has the shipped model, so that stays behind."""
+        bare = replace(self.planner, model=None)  # type: ignore[arg-type]
+        return vars(self) | ({"planner": bare} if self.has_shipped_model else {})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        planner = replace(state["planner"], model=as_generator(state["planner"].model))
+        vars(self).update(state, planner=planner)
 
     def __call__(self, candidate: Candidate) -> Planned:
         if candidate.structure is None:

@@ -26,7 +26,7 @@ def print_shortlist(planned: Shortlist, console: Console) -> None:
             opening_a = found.pores["largest_free_sphere"]
             binding = f"{found.fit.binding_kj_mol_si:.1f}" if found.fit else ""
             pores = f"{found.pores['channel_dimensionality']:.0f}D {opening_a:.1f} Å"
-            cells += [pores, plan.typed_osda or "none", binding, plan.recipes[0].family]
+            cells += [pores, wording.osda_text(found), binding, plan.recipes[0].family]
         table.add_row(*map(Text, cells if plan else [*cells, "no plan"]))
     console.print(table)
     units = "Hull and binding are in kJ/mol Si. Pores are the dimensions and the opening."

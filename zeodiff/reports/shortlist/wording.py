@@ -30,6 +30,14 @@ def spheres_text(found: Planned) -> str:
     )
 
 
+def osda_text(found: Planned) -> str:
+    """As it would be typed, unless that is a SMILES and the molecule has a name."""
+    if not (found.plan and found.fit):
+        return "none"
+    is_smiles = found.plan.typed_osda == found.plan.osda
+    return (is_smiles and found.fit.name) or found.plan.typed_osda
+
+
 def grave_cautions(found: Planned) -> list[Caution]:
     """The first recipe's, less its notes."""
     cautions = found.plan.cautions_for(found.plan.recipes[0]) if found.plan else []
