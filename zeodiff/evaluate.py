@@ -43,7 +43,8 @@ def evaluate(cfg: DictConfig) -> dict[str, float]:
         by_system = score_recipe_file(cfg.recipes, data.train, data.test)
     else:
         model = load_model(model_file, **config["settings"])
-        data.check_unseen(model.provenance["systems"], str(model_file))
+        reported = model.provenance.get("pairs", {}).get("systems", [])
+        data.check_unseen([*model.provenance["systems"], *reported], str(model_file))
         by_system, _ = score_model(model, data.train, data.test, cfg.draws, cfg.seed)
     if cfg.out:
         write_table(by_system, cfg.out)

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -29,7 +29,7 @@ _ALIASES = {
 _BETWEEN_MOLECULES = re.compile(r"\s+\+\s+")
 
 
-def read_pairs(paths: Iterable[str | Path]) -> pd.DataFrame:
+def read_pairs(paths: Iterable[str | Path], columns: Sequence[str] = COLUMNS) -> pd.DataFrame:
     """The reports in these tables, each once.
 
     A table is in ZeoSyn's columns, in those of Jensen et al., or has `framework` and `osda`, and
@@ -41,7 +41,8 @@ def read_pairs(paths: Iterable[str | Path]) -> pd.DataFrame:
     pandas.DataFrame
         `framework` (a code), `osda` (a key, or "" for none), its `name` in the table, `paper`
         (the DOI without punctuation, which some have lost), `composition` (a class, or ""),
-        `shared` (the gel had another OSDA too) and `seeded`.
+        `shared` (the gel had another OSDA too) and `seeded`. Other `columns` can be asked for
+        among these and `elements`, which is as in a plain table.
     """
     tables = []
     for path in paths:
@@ -53,7 +54,7 @@ def read_pairs(paths: Iterable[str | Path]) -> pd.DataFrame:
         log.info("%s: %s of its %s rows give a pair", path, reports.index.nunique(), len(table))
         paper = reports["doi"].map(plain_doi)
         unnamed = f"{Path(path).name} row " + reports.index.astype(str)
-        tables.append(reports.assign(paper=paper.where(paper != "", unnamed))[COLUMNS])
+        tables.append(reports.assign(paper=paper.where(paper != "", unnamed))[list(columns)])
     return pd.concat(tables).drop_duplicates(ignore_index=True)
 
 
@@ -64,9 +65,10 @@ def plain_doi(doi: str) -> str:
 
 def _from_routes(path: str | Path) -> pd.DataFrame:
     routes = with_corrected_codes(read_routes(path).table)
-    held = routes[[*FRAMEWORK_FORMERS, "F"]] > 0
+    held = routes[[*FRAMEWORK_FORMERS, "F", "Na", "K"]] > 0
     common = routes[["framework", "doi"]].assign(
         composition=[composition_class(set(held.columns[row])) for row in held.to_numpy()],
+        elements=[" ".join(held.columns[row]) for row in held.to_numpy()],
         shared=(routes["osda2"] != "") & (routes["osda2"] != routes["osda"]),
         seeded=routes["seed"] != "",
     )
@@ -94,7 +96,7 @@ def _from_table(table: pd.DataFrame) -> pd.DataFrame:
         for typed in molecules:
             # An empty cell is a gap in the table. A gel without an OSDA says "none".
             key, name = _key(typed) if typed else None, "" if shared else cell["name"]
-            facts = composition_class(added), shared, "seed" in added
+            facts = composition_class(added), shared, "seed" in added, " ".join(added)
             reports.append((row, cell["framework"], key, name, cell["doi"], *facts))
-    columns = ["row", "framework", "osda", "name", "doi", "composition", "shared", "seeded"]
+    columns = ["row", "framework", "osda", "name", "doi", *COLUMNS[-3:], "elements"]
     return pd.DataFrame(reports, columns=columns).set_index("row")

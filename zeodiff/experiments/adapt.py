@@ -106,5 +106,6 @@ def retrain(
     # Without a refit, the lab's systems that fell to validation would never be learnt.
     model = default | settings | {"training": default["training"] | {"refit": True}}
     source = {"data": base.provenance.get("data", {}), "split": "none", "seed": seed}
-    data = RouteData(pd.concat([literature, routes]), routes.iloc[:0], "systems", seed, source)
+    pairs = "auto" if "pairs" in base.provenance and base.provenance["split"] == "none" else None
+    data = RouteData(pd.concat([literature, routes]), routes[:0], "systems", seed, source, pairs)
     return fit(model, encoder, data, seed, _TRAINER)

@@ -14,7 +14,7 @@ _DEFAULT_OPTIMIZER = {"_target_": "torch.optim.AdamW"}
 def deciding_settings(config: dict[str, Any]) -> dict[str, Any]:
     """The whole config, less what cannot change a result. Files count by content, so not here."""
     kept = _without(config, *_ADMINISTRATION, "ckpt_path")
-    kept["data"] = _without(config["data"], "path", "test_path")
+    kept["data"] = _without(config["data"], "path", "test_path", "pairs")
     kept["trainer"] = _without(config["trainer"], "enable_progress_bar")
     return kept
 

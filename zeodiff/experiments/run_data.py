@@ -5,6 +5,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from zeodiff.data.routes import as_sheet
 from zeodiff.data.splits import validation_sides
 from zeodiff.errors import InputError
@@ -28,11 +30,17 @@ def routes_for(config: dict[str, Any]) -> RouteData:
     data = copy.copy(_read(checksums, **config["data"]))  # a Trainer attaches itself to its copy
     if config["score_on"] == "test":
         return data
-    # Nested, so that neither early stopping nor a refit sees the systems that get scored.
-    fitted, held = validation_sides(data.train, "systems", data.seed, data.source["split"])
+    sides = validation_sides(data.train, "systems", data.seed, data.source["split"])
+    return nested(data, *sides, config["data"]["validation"])
+
+
+def nested(data: RouteData, fitted: pd.Series, held: pd.Series, validation: str) -> RouteData:
+    """With the `held` training routes as the test, so that nothing that is fitted sees them."""
     source = data.source | {"split": f"{data.source['split']}-validation"}
-    validation = config["data"]["validation"]
-    return RouteData(data.train[fitted], data.train[held], validation, data.seed, source)
+    sides = data.train[fitted], data.train[held]
+    inner = RouteData(*sides, validation, data.seed, source, data.pairs.choice)
+    inner.withheld = pd.concat([inner.withheld, data.test])
+    return inner
 
 
 def write_split(data: RouteData, folder: Path) -> None:

@@ -46,12 +46,16 @@ def identify(config: dict[str, Any], data: RouteData) -> RunIdentity:
         parts.append(generator_class(stage.get("generator", "")))
     code = digest(model_code([*parts, encoder_class(encoder)]))
     files = [data.source[key]["sha256"] for key in ("data", "test_data") if key in data.source]
+    settings = method_settings(config) | {"code": code}
+    if parts[0].reads_pairs(model) and (pairs := data.pairs.source):
+        files.append(pairs["sha256"])
+        settings["pairs"] = pairs["sha256"][:8]
     inputs = [code, files, routes_digest(data.train), _checkpoint_checksums(config)]
     trained = {k: v for k, v in model.items() if k not in (*sampling_settings(config), "name")}
     names = model["name"], encoder["name"], data.source["split"]
     return RunIdentity(
         label=f"{'-'.join(map(str, names))}-seed{config['seed']}",
-        settings=method_settings(config) | {"code": code},
+        settings=settings,
         training=digest([whole | {"model": trained, "draws": None}, inputs]),
         run=digest([whole, inputs]),
         version=f"{__version__}-{RESULTS_VERSION}",

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from zeodiff.chemistry.framework import Framework
-from zeodiff.chemistry.osda_descriptors import osda_blocks
+from zeodiff.chemistry.osda_descriptors import graph_blocks, osda_blocks
 from zeodiff.networks.examples import Condition, Subjects
 
 System = tuple[Framework, str]  # with the OSDA's key
@@ -21,17 +21,21 @@ def identity(framework: Framework) -> str:
     return framework.code or f"file:{framework.name}"
 
 
-def build_condition(systems: Sequence[System], graphs: bool = False) -> Condition:
+def build_condition(
+    systems: Sequence[System], graphs: bool = False, shapes: bool = True
+) -> Condition:
+    """Without `shapes` it lacks the OSDA block that needs conformers, which are slow to make."""
     frameworks = {id(framework): framework for framework, _ in systems}
     framework_rows = {key: row for row, key in enumerate(frameworks)}
     osda_rows = {key: row for row, key in enumerate(dict.fromkeys(osda for _, osda in systems))}
     distinct = list(frameworks.values())
     blocks = {name: np.stack([f.blocks[name] for f in distinct]) for name in distinct[0].blocks}
+    describe_osdas = osda_blocks if shapes else graph_blocks
     return Condition(
         Subjects(
             tuple(map(identity, distinct)), _tensors(blocks), _graphs(distinct) if graphs else None
         ),
-        Subjects(tuple(osda_rows), _tensors(osda_blocks(list(osda_rows)))),
+        Subjects(tuple(osda_rows), _tensors(describe_osdas(list(osda_rows)))),
         torch.tensor([framework_rows[id(framework)] for framework, _ in systems]),
         torch.tensor([osda_rows[osda] for _, osda in systems]),
     )

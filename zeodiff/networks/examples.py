@@ -80,6 +80,19 @@ class Condition:
 
 
 @dataclass
+class Reports:
+    """Gels of which only the components are known, a row each."""
+
+    condition: Condition
+    present: Tensor  # in the codec's columns
+    system: Tensor  # equal numbers mark reports of one system
+    paper: Tensor  # likewise, of one paper
+
+    def __len__(self) -> int:
+        return len(self.present)
+
+
+@dataclass
 class Examples:
     """Routes, a row each. A batch is `take(rows)` of the whole set."""
 
@@ -89,6 +102,8 @@ class Examples:
     system: Tensor  # equal numbers mark routes of one system
     paper: Tensor  # likewise, of one paper
     row: Tensor  # the position in the set that was given to `prepare`
+    # The routes and the published pairs, in `prepare` alone, for a generator that `reads_pairs`.
+    reports: Reports | None = None
 
     def __len__(self) -> int:
         return len(self.values)

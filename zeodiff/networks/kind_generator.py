@@ -1,5 +1,6 @@
 """What the models with a kind prior share: a kind of gel is drawn first, and then its amounts."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -31,10 +32,13 @@ class KindGenerator(BaseGenerator):
 
     def __init__(self, layout: Layout, prior: dict[str, Any], routes_per_mode: int) -> None:
         super().__init__(layout)
-        columns = len(layout.columns)
         self.routes_per_mode = routes_per_mode
-        self.modes, self.prior = GelModes(columns), KindPrior(columns, **prior)
+        self.modes, self.prior = GelModes(len(layout.columns)), KindPrior(layout.columns, **prior)
         self.register_buffer("route_mode", torch.empty(0), persistent=False)
+
+    @classmethod
+    def reads_pairs(cls, settings: Mapping[str, Any]) -> bool:
+        return bool(settings["prior"].get("forest"))
 
     def check_size(self, systems: int) -> None:
         check_system_count(systems)

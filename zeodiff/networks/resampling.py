@@ -4,7 +4,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from zeodiff.networks.examples import Condition, Examples, Layout
+from zeodiff.networks.examples import Condition, Examples, Layout, Reports
 from zeodiff.networks.generators import BaseGenerator
 
 
@@ -15,7 +15,7 @@ def filled(values: Tensor, system: Tensor) -> Tensor:
     return torch.tensor(table.fillna(by_system).fillna(table.median()).to_numpy())
 
 
-def one_row_a_system(examples: Examples) -> tuple[Condition, Tensor]:
+def one_row_a_system(examples: Examples | Reports) -> tuple[Condition, Tensor]:
     """The distinct systems, and each route's row among them."""
     systems, system_of = examples.system.unique(return_inverse=True)
     routes = torch.arange(len(examples))

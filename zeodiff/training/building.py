@@ -1,5 +1,6 @@
 """From a model's config to its generator and codec, ready for the first step."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -7,6 +8,7 @@ import torch
 
 from zeodiff.data import codecs
 from zeodiff.data.codecs import BaseCodec
+from zeodiff.data.routes import SYSTEM
 from zeodiff.errors import InputError
 from zeodiff.literature.statistics import fit_statistics
 from zeodiff.models.recipe_model import RecipeModel
@@ -15,6 +17,7 @@ from zeodiff.networks.generators import BaseGenerator, generator_class
 from zeodiff.settings import arguments_for, check_values
 from zeodiff.storage.plugins import module_names
 from zeodiff.training.datamodule import RouteData
+from zeodiff.training.published_pairs import as_reports
 
 
 def generator_settings(model: dict[str, Any], encoder: dict[str, Any]) -> dict[str, Any]:
@@ -68,6 +71,15 @@ def prepared_model(
 ) -> RecipeModel:
     """A new model with all that needs no gradient fitted: its generator to `routes` of `data`."""
     codec, generator = untrained(design, data, seed)
-    generator.prepare(data.examples(routes, codec, generator.needs_graphs))
-    learnt = {"systems": data.systems, "statistics": fit_statistics(routes).as_dict()}
+    examples = data.examples(routes, codec, generator.needs_graphs)
+    learnt: dict[str, Any] = {
+        "systems": data.systems,
+        "statistics": fit_statistics(routes).as_dict(),
+    }
+    if generator.reads_pairs(design["settings"]):
+        pairs = data.pairs.beside(routes, data.withheld)
+        examples = replace(examples, reports=as_reports(routes, pairs))
+        if source := data.pairs.source:
+            learnt["pairs"] = source | {"systems": pairs[SYSTEM].drop_duplicates().values.tolist()}
+    generator.prepare(examples)
     return RecipeModel(generator, codec, design, data.source | learnt)

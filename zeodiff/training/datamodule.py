@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -24,6 +25,7 @@ from zeodiff.settings import check_values
 from zeodiff.storage.datasets import ZEOSYN, data_path
 from zeodiff.tables.files import TableSource
 from zeodiff.training.batches import Batches
+from zeodiff.training.published_pairs import PublishedPairs
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +54,7 @@ class RouteData(LightningDataModule):
         validation: str = "systems",
         seed: int = 0,
         source: dict[str, Any] | None = None,
+        pairs: str | Path | None = None,
     ) -> None:
         super().__init__()
         self.train, self.test = in_canonical_order(train), in_canonical_order(test)
@@ -60,6 +63,8 @@ class RouteData(LightningDataModule):
         split = self.source.get("split", "").removesuffix("-validation")
         sides = validation_sides(self.train, validation, seed, split)
         self._fitted, self.validating = (side.to_numpy() for side in sides)
+        self.pairs = PublishedPairs(pairs)
+        self.withheld = pd.concat([self.test, self.train[self.validating]])
 
     @classmethod
     def from_files(
@@ -69,6 +74,7 @@ class RouteData(LightningDataModule):
         split: str = "system",
         validation: str = "systems",
         seed: int = 0,
+        pairs: str | Path | None = "auto",
     ) -> "RouteData":
         check_values({"seed": seed}, "data.", seed=NonNegativeInt)
         routes = read_routes(path if _is_given(path) else data_path(ZEOSYN))
@@ -84,7 +90,9 @@ class RouteData(LightningDataModule):
         else:
             table = with_corrected_codes(routes.table) if split == "none" else routes.table
             train, test = split_routes(table, split, seed)
-        return cls(train, test, validation, seed, source)
+        if pairs == "auto" and _is_given(path):
+            pairs = None  # Jensen's table may hold systems that were kept out of this file
+        return cls(train, test, validation, seed, source, pairs)
 
     @property
     def systems(self) -> list[list[str]]:

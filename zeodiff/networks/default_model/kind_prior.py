@@ -5,22 +5,28 @@ leaves a sparse table of how much of each known system s is of each kind k. One 
 is a *use*. For a query x:
 
     P(s, k | x) ∝ share(s, k) exp(sharpener(weights(x), s, k))
-    P(k | x)    = Σₛ P(s, k | x)
+    P₀(k | x)   = Σₛ P(s, k | x)
+
+For a pair without routes, the element forest then has a say in which elements the gel holds.
 
 Shapes: Q queries, S known systems, M modes, K kinds, U uses.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from zeodiff.absent import ABSENT
+from zeodiff.networks.default_model.element_forest import ElementForest
 from zeodiff.networks.default_model.gel_modes import sums
 from zeodiff.networks.default_model.route_weights import paper_shares, route_shares
 from zeodiff.networks.default_model.sharpener import first_parameters, sharpened_logits
 from zeodiff.networks.default_model.system_regression import SystemRegression
-from zeodiff.networks.examples import Condition, Examples
+from zeodiff.networks.examples import Condition, Examples, Reports
 from zeodiff.networks.resampling import one_row_a_system
+from zeodiff.settings import arguments_for
 
 _FIT_STEPS, _SYSTEMS_PER_STEP = 150, 48
 _PEAK_LEARNING_RATE, _WEIGHT_DECAY = 0.05, 0.02
@@ -28,6 +34,7 @@ _PEAK_LEARNING_RATE, _WEIGHT_DECAY = 0.05, 0.02
 _HOLD_OUT_CHANCES = (0.5, 0.25, 0.25)
 _SAME_PAPERS_SHARE = 0.5  # a system is hidden if more than this of it is from the held-out papers
 _LOWEST_LOGIT = -40.0  # relative to the highest, so that a constraint can still reach a rare kind
+_USUAL_SHARE = 0.2  # of the kinds' overall frequencies, in choosing among those of one element set
 
 
 def _has_osda(condition: Condition) -> Tensor:
@@ -48,13 +55,21 @@ class KindPrior(nn.Module):
     sharpener: Tensor  # its parameters; a buffer, so that the denoiser's optimiser leaves them be
 
     def __init__(
-        self, columns: int, framework_blocks: Sequence[str], osda_blocks: Sequence[str]
+        self,
+        columns: Sequence[str],
+        framework_blocks: Sequence[str],
+        osda_blocks: Sequence[str],
+        forest: dict[str, Any] | None = None,
     ) -> None:
         super().__init__()
         self.regression = SystemRegression(framework_blocks, osda_blocks)
+        self.forest = None
+        if forest:
+            settings = arguments_for(ElementForest, forest, "model.prior.forest.", given="columns")
+            self.forest = ElementForest(columns, **settings)
         for name in ("mode", "use_system", "use_kind"):
             self.register_buffer(name, torch.empty(0, dtype=torch.long))
-        self.register_buffer("present", torch.empty(0, columns, dtype=torch.bool))
+        self.register_buffer("present", torch.empty(0, len(columns), dtype=torch.bool))
         self.register_buffer("use_has_osda", torch.empty(0, dtype=torch.bool))
         for name in ("use_share", "mode_distances", "sharpener"):
             self.register_buffer(name, torch.empty(0))
@@ -100,12 +115,17 @@ class KindPrior(nn.Module):
         return logits.masked_fill(~allowed, -torch.inf).softmax(1)
 
     def fit(self, examples: Examples, mode_distances: Tensor) -> None:
-        """Fit the regression and then the sharpener, to the examples of the one `add` so far."""
+        """Fit every part to the examples of the one `add` so far."""
         self.mode_distances = mode_distances
         shares = self._mode_shares()
         distances = shares @ mode_distances  # (S, M)
         self.regression.fit(distances @ shares.T)
         self._fit_sharpener(self._hold_outs(examples), distances)
+        if self.forest is not None:
+            own = Reports(
+                examples.condition, examples.values != ABSENT, examples.system, examples.paper
+            )
+            self.forest.fit(examples.reports or own)
 
     def _hold_outs(self, examples: Examples) -> list[Tensor]:
         """For each of _HOLD_OUT_CHANCES, (S, S): the systems to hide when a system is the query."""
@@ -151,6 +171,13 @@ class KindPrior(nn.Module):
         allowed = self.use_has_osda == _has_osda(condition)[:, None]
         uses = self.use_probabilities(self.regression(condition), distances, allowed)
         kinds = sums(self.use_kind, uses.T).T
+        if self.forest is not None:
+            usual = sums(self.use_kind, (allowed * self.use_share).T).T
+            usual = nn.functional.normalize(usual, p=1)
+            within = kinds.lerp(usual.to(kinds), _USUAL_SHARE)
+            sets, is_reported = self.forest(condition)
+            share = self.forest.shares(*self.regression.knows(condition), is_reported)[:, None]
+            kinds = (1 - share) * kinds + share * self.forest.spread(sets, within, self.present)
         if w == 0:
             return kinds
         logits = (1 + w) * kinds.log() - w * sums(self.use_kind, self.use_share).log()

@@ -4,10 +4,10 @@ import torch
 from torch import Tensor
 
 from zeodiff.networks.default_model.gel_modes import sums
-from zeodiff.networks.examples import Examples
+from zeodiff.networks.examples import Examples, Reports
 
 
-def route_shares(examples: Examples) -> tuple[Tensor, Tensor]:
+def route_shares(examples: Examples | Reports) -> tuple[Tensor, Tensor]:
     """Each route's system, numbered from 0, and its share of that system.
 
     A paper with n routes to a system counts as √n, so that one long series does not drown the rest.
@@ -20,7 +20,7 @@ def route_shares(examples: Examples) -> tuple[Tensor, Tensor]:
     return system, weights / sums(system, weights)[system]
 
 
-def paper_shares(examples: Examples) -> Tensor:
+def paper_shares(examples: Examples | Reports) -> Tensor:
     """(systems, papers): the share of each system that each paper supplies."""
     system, shares = route_shares(examples)
     paper = examples.paper.unique(return_inverse=True)[1]

@@ -95,6 +95,12 @@ class SystemRegression(nn.Module):
             setattr(self, name, torch.cat([old, rows]) if len(old) else rows)
         self._inverse = None
 
+    def knows(self, condition: Condition) -> tuple[Tensor, Tensor]:
+        """Whether each query's framework, and its pair, is among the known systems."""
+        query, known = self._features(condition), self._known
+        framework, osda = (query[name][:, None] == known[name] for name in _FEATURES[-2:])
+        return framework.any(1), (framework & osda).any(1)
+
     def _kernel_inputs(self, query: _Features) -> _KernelInputs:
         known = self._known
         return _KernelInputs(

@@ -31,6 +31,11 @@ class BaseGenerator(nn.Module):
     def needs_graphs(self) -> bool:
         return any(getattr(part, "reads_graphs", False) for part in self.modules())
 
+    @classmethod
+    def reads_pairs(cls, settings: Mapping[str, Any]) -> bool:
+        """Whether, with this model config, `prepare` should get `examples.reports`."""
+        return False
+
     def check_settings(self) -> None:
         """Raise `InputError` if settings that are each in range make no sense together."""
 

@@ -11,32 +11,19 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 from zeodiff.absent import ABSENT
-from zeodiff.networks.default_model.gel_modes import GelModes, cluster, mean_distances, sums
-from zeodiff.networks.default_model.kind_prior import KindPrior
-from zeodiff.networks.default_model.route_weights import route_shares
-from zeodiff.networks.default_model.system_regression import check_system_count
 from zeodiff.networks.denoisers import build_denoiser
 from zeodiff.networks.diffusion import Diffusion, Guidance, StepCount, check_guidance, guided
 from zeodiff.networks.encoders import build_encoder
 from zeodiff.networks.examples import Condition, Examples, Layout
-from zeodiff.networks.generators import BaseGenerator, masked_mean
+from zeodiff.networks.generators import masked_mean
+from zeodiff.networks.kind_generator import LARGEST_DEVIATION, KindGenerator
 from zeodiff.networks.layers import DropShare
 
-_LARGEST_DEVIATION = 4.0
 _VALIDATION_STEPS = 10
 
 
-def _filled_ranks(examples: Examples, system: Tensor) -> Tensor:
-    """For clustering only, a gap takes its system's mean, or else the median rank."""
-    ranks = examples.ranks
-    means = sums(system, ranks.nan_to_num()) / sums(system, (~ranks.isnan()).float())
-    return torch.where(ranks.isnan(), means[system].nan_to_num(0.5), ranks)
-
-
-class Generator(BaseGenerator):
+class Generator(KindGenerator):
     sampling_settings = ("w", "steps")
-    codecs = ("gel",)
-    route_mode: Tensor
 
     def __init__(
         self,
@@ -52,57 +39,27 @@ class Generator(BaseGenerator):
         timesteps: StepCount,
         schedule: str,
     ) -> None:
-        super().__init__(layout)
+        super().__init__(layout, prior, routes_per_mode)
         columns = len(layout.columns)
-        self.routes_per_mode, self.w, self.steps = routes_per_mode, w, steps
+        self.w, self.steps = w, steps
         self.p_uncond, self.p_reveal = p_uncond, p_reveal
         self.process = Diffusion(timesteps, schedule)
-        self.modes, self.prior = GelModes(columns), KindPrior(columns, **prior)
         self.encoder = build_encoder(layout, encoder)
         self.null_token = nn.Parameter(torch.zeros(1, self.encoder.width))
         self.denoiser = build_denoiser(
             columns=columns, context=self.encoder.width + 4 * columns, **denoiser
         )
-        self.register_buffer("route_mode", torch.empty(0), persistent=False)
 
     def check_settings(self) -> None:
         check_guidance(self.w, self.p_uncond)
 
-    def check_size(self, systems: int) -> None:
-        check_system_count(systems)
-
-    def _add(self, examples: Examples) -> tuple[Tensor, Tensor, Tensor]:
-        """Make modes and kinds of new routes. Returns their ranks, new modes and shares."""
-        system, shares = route_shares(examples)
-        ranks, present = _filled_ranks(examples, system), examples.values != ABSENT
-        mode = cluster(ranks, shares, self.routes_per_mode)
-        self.route_mode = mode + len(self.modes)
-        self.modes.add(examples.values.masked_fill(~present, torch.nan), mode, shares)
-        self.prior.add(examples, self.route_mode, present)
-        return ranks, mode, shares
-
     def prepare(self, examples: Examples) -> None:
         self.encoder.prepare(examples.condition)
-        distances = mean_distances(*self._add(examples))
-        self.prior.fit(examples, distances)
-
-    def extend(self, examples: Examples) -> None:
-        old_modes, old_kinds = len(self.modes), len(self.prior.mode)
-        self._add(examples)
-        # The first routes are gone, so a new mode borrows the distances of its nearest old one.
-        centres = torch.where(self.prior.present, self.modes.mean[self.prior.mode], -4.0)
-        gaps = torch.cdist(centres[old_kinds:], centres[:old_kinds])
-        nearest = sums(self.prior.mode[old_kinds:] - old_modes, gaps).argmin(1)
-        place = torch.cat([torch.arange(old_modes), self.prior.mode[nearest]])
-        self.prior.mode_distances = self.prior.mode_distances[place][:, place]
+        super().prepare(examples)
 
     def _facts(self, mode: Tensor, present: Tensor, revealed: Tensor) -> Tensor:
         mean, spread = self.modes.mean[mode], self.modes.spread[mode]
         return torch.cat([mean * present, spread * present, present, revealed], dim=1)
-
-    def _deviations(self, levels: Tensor, mode: Tensor) -> Tensor:
-        deviations = (levels - self.modes.mean[mode]) / self.modes.spread[mode]
-        return deviations.clamp(-_LARGEST_DEVIATION, _LARGEST_DEVIATION)
 
     def loss(self, batch: Examples) -> Tensor:
         mode, present = self.route_mode[batch.row], batch.values != ABSENT
@@ -149,7 +106,7 @@ class Generator(BaseGenerator):
                 velocity = guided(velocity, self.denoiser(shown, time, null_context), w)
             signal, noise = float(self.process.signal[step]), float(self.process.noise[step])
             clean = signal * noisy - noise * velocity
-            return clean.clamp(-_LARGEST_DEVIATION, _LARGEST_DEVIATION)
+            return clean.clamp(-LARGEST_DEVIATION, LARGEST_DEVIATION)
 
         deviations = self.process.sample(denoise, tuple(given.shape), steps, rng)
         return torch.where(unknown, self.modes.levels(deviations, mode), given)
@@ -164,10 +121,10 @@ class Generator(BaseGenerator):
     def _sample(
         self, condition: Condition, n: int, rng: torch.Generator, w: float, steps: int
     ) -> Tensor:
-        kind = torch.multinomial(self.prior(condition, w), n, True, generator=rng).flatten()
-        given = torch.where(self.prior.present[kind], torch.nan, ABSENT)
+        mode, present = self._draw_kinds(condition, n, rng, w)
+        given = torch.where(present, torch.nan, ABSENT)
         system = self.encoder(condition).repeat_interleave(n, dim=0)
-        levels = self._amounts(system, self.prior.mode[kind], given, rng, w, steps)
+        levels = self._amounts(system, mode, given, rng, w, steps)
         return levels.unflatten(0, (-1, n))
 
     def draw(self, condition: Condition, n: int, rng: torch.Generator) -> Tensor:
