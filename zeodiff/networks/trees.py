@@ -36,7 +36,7 @@ def reach_leaves(owner: nn.Module, features: Tensor, deepest: int) -> Tensor:
     `deepest` bounds the walk, so that a cycle in a stranger's file cannot hang it.
     """
     roots, feature_of, threshold, children_of = map(owner.get_buffer, TREE_TENSORS)
-    nodes = roots.expand(len(features), -1)
+    nodes = roots.repeat(len(features), 1)
     for _ in range(deepest):
         feature = feature_of[nodes].long()
         if (feature < 0).all():
