@@ -22,7 +22,7 @@ from zeodiff.chemistry.geometry.topology import (
 )
 from zeodiff.chemistry.likeness import CHANNEL_RINGS, LAST_SHELL, Nearest, nearest_nets
 from zeodiff.chemistry.structure.bare import SILICON, bare_framework
-from zeodiff.chemistry.structure.cell import ReducedCell, reduce_cell
+from zeodiff.chemistry.structure.cell import reduce_cell
 from zeodiff.chemistry.structure.files import iter_structures
 from zeodiff.storage.atomic import write_text
 from zeodiff.storage.datasets import data_path
@@ -83,12 +83,11 @@ def describe_framework(framework: Atoms, k: int) -> tuple[dict[str, Any], str | 
 
 
 def screen_framework(
-    reduced: ReducedCell, code: str | None, k: int
+    framework: Atoms, net: Net, code: str | None, k: int
 ) -> tuple[dict[str, Any], Nearest]:
     """The quick part of a description: pores, rings and channels, and the k nearest frameworks."""
-    net = Net(reduced)
     rings, statistics = find_rings(net), site_statistics(describe_sites(net, LAST_SHELL))
-    descriptors = _described(_measures(net, find_voids(reduced.atoms), rings), rings)
+    descriptors = _described(_measures(net, find_voids(framework), rings), rings)
     return descriptors, _nearest(descriptors, rings, statistics, code, k)
 
 

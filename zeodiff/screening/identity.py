@@ -5,7 +5,6 @@ lie farther apart than two nets.
 """
 
 from functools import cache
-from itertools import islice
 
 import numpy as np
 from ase import Atoms
@@ -19,12 +18,11 @@ from zeodiff.chemistry.structure.cell import ReducedCell
 _LAST_SHELL = 5
 
 
-def same_as(framework: Atoms | ReducedCell) -> str | None:
+def same_as(net: Net | Atoms) -> str | None:
     """`recognise`, but the first shells rule out most nets in a fraction of its time."""
-    if isinstance(framework, Atoms):
-        framework = ReducedCell(framework, np.arange(len(framework)))
-    net = Net(framework)
-    shells = [list(map(len, islice(net.shells(atom), 1, _LAST_SHELL))) for atom in net.sites]
+    if isinstance(net, Atoms):
+        net = Net(ReducedCell(net, np.arange(len(net))))
+    shells = [net.sequence(atom, _LAST_SHELL)[1:] for atom in net.sites]
     if not (np.abs(_known_shells() - net.shares @ shells) < 0.01).all(axis=1).any():
         return None
     return codes_by_topology().get(topology_key(describe_sites(net)))

@@ -8,6 +8,7 @@ from typing import Any
 from ase import Atoms
 
 from zeodiff.chemistry.framework_descriptors import screen_framework
+from zeodiff.chemistry.geometry.net import Net
 from zeodiff.chemistry.structure.files import StructureEntry
 from zeodiff.screening.batch import origin_of, run_batch
 from zeodiff.screening.candidates import DECIMALS, nearest_cells, pore_cells
@@ -67,8 +68,8 @@ def ranked_rows(
 def _describe(basis: RadialBasis, atoms: Atoms) -> Row:
     relaxed = minimum(atoms)
     framework = reduced_cell(relaxed)
-    code = same_as(framework)
-    descriptors, nearest = screen_framework(framework, code, NEAREST)
+    code = same_as(net := Net(framework))
+    descriptors, nearest = screen_framework(framework.atoms, net, code, NEAREST)
     return relaxed | {
         **pore_cells(descriptors),
         **nearest_cells(nearest),

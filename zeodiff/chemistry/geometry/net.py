@@ -1,9 +1,8 @@
 """The endless graph of a framework's T atoms."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
+from zeodiff.chemistry.geometry.kernel import paths
 from zeodiff.chemistry.structure.bare import SILICON, t_o_bonds
 from zeodiff.chemistry.structure.cell import ReducedCell
 from zeodiff.chemistry.structure.tetrahedra import t_t_links
@@ -33,19 +32,18 @@ class Net:
             found[second].add(-step)
         # What to add to a node to reach each of its neighbours.
         self.steps = [sorted(steps) for steps in found]
+        self.padded_steps = np.array([[*steps, 0, 0, 0, 0][:4] for steps in self.steps], np.int64)
 
     def neighbours(self, node: int) -> list[int]:
         return [node + step for step in self.steps[node % self.size]]
 
-    def shells(self, start: int) -> Iterator[set[int]]:
-        """The nodes 1, 2, 3, ... links from the start."""
-        steps, size = self.steps, self.size
-        inner: set[int] = set()
-        shell = {start}
-        while True:
-            reached = {node + step for node in shell for step in steps[node % size]}
-            inner, shell = shell, reached - shell - inner
-            yield shell
+    def sequence(self, atom: int, shells: int) -> tuple[int, ...]:
+        """The coordination sequence: how many nodes lie 1, 2, 3, ... links from a T atom."""
+        return tuple(paths.sequence(self.padded_steps, atom, shells).tolist())
+
+    def circuits(self, atom: int, longest: int) -> tuple[tuple[int, int], ...]:
+        """The size and number of the shortest circuits at each of a T atom's angles."""
+        return tuple(sorted(paths.circuits(self.padded_steps, atom, longest)))
 
     def cell_of(self, nodes: np.ndarray) -> np.ndarray:
         half = _BASE // 2

@@ -46,7 +46,7 @@ def find_rings(net: Net) -> Rings:
 
 
 def _moves(net: Net) -> Moves:
-    steps = np.array([[*own, 0, 0, 0][:MOVES] for own in net.steps], np.int64)
+    steps = net.padded_steps
     reached = (np.arange(net.size)[:, None] + steps).ravel()
     ends, shifts = reached % net.size, net.cell_of(reached).astype(np.int64)
     backs = MOVES * ends + (steps[ends] == -steps.reshape(-1, 1)).argmax(axis=1)

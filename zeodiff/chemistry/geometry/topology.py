@@ -4,7 +4,6 @@ import hashlib
 from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import combinations, islice
 
 import numpy as np
 
@@ -28,8 +27,7 @@ def describe_sites(net: Net, shells: int = SHELLS) -> dict[Site, Fraction]:
     """The topologically distinct T sites, with their shares of the T atoms."""
     sites: dict[Site, Fraction] = {}
     for atom, share in zip(net.sites, net.shares, strict=True):
-        sequence = tuple(map(len, islice(net.shells(atom), shells)))
-        site = Site(sequence, _circuits(net, atom))
+        site = Site(net.sequence(atom, shells), net.circuits(atom, LONGEST_CIRCUIT))
         sites[site] = sites.get(site, 0) + Fraction(round(share * net.size), net.size)
     return sites
 
@@ -77,33 +75,6 @@ def ladder_shares(net: Net) -> dict[str, float]:
     ]
     names = [*(f"d{size}r" for size in DOUBLE_RINGS), "double_chain", "ladder_2", "ladder_3"]
     return {f"t_in_{n}": float(net.shares @ [n in found for found in kinds]) for n in names}
-
-
-def _circuits(net: Net, atom: int) -> tuple[tuple[int, int], ...]:
-    # From each neighbour, for each length: how many walks that avoid the atom end at each node.
-    walks = [[{start: 1}] for start in net.neighbours(atom)]
-    circuits = []
-    for near, far in combinations(walks, 2):
-        # Lengthen the walks from both ends in turn, until they first meet.
-        length = count = 0
-        while not count and length + 2 < LONGEST_CIRCUIT:
-            length += 1
-            for side, needed in ((near, (length + 1) // 2), (far, length // 2)):
-                if len(side) == needed:
-                    side.append(_one_link_on(net, side[-1], atom))
-            ends, others = near[(length + 1) // 2], far[length // 2]
-            count = sum(ends[node] * others[node] for node in ends.keys() & others.keys())
-        circuits.append((length + 2, count))
-    return tuple(sorted(circuits))
-
-
-def _one_link_on(net: Net, walks: dict[int, int], avoided: int) -> dict[int, int]:
-    reached: dict[int, int] = {}
-    for node, count in walks.items():
-        for step in net.steps[node % net.size]:
-            reached[node + step] = reached.get(node + step, 0) + count
-    reached.pop(avoided, None)
-    return reached
 
 
 def _ladders(net: Net, rungs: list[tuple[int, int]]) -> set[str]:
