@@ -42,7 +42,7 @@ def test_a_run_folder_opens_scores_as_it_did_and_joins_new_runs():
     old = zeodiff.Run("finished")
     assert old.scores_by_system["energy"].mean() == pytest.approx(old.scores["energy"])
     again = evaluate(load_config("evaluate", "run=finished", "draws=20"))
-    assert again == pytest.approx(old.scores, rel=0.01)
+    assert {name: again[name] for name in old.scores} == pytest.approx(old.scores, rel=0.01)
     zeodiff.train(model="prior", routes="routes.csv", draws=20, logger="none")
     table = leaderboard(load_config("leaderboard", "runs=[finished,runs]", "logger=none"))
     energies = table[table["score"] == "energy"].set_index("model")["mean"]
