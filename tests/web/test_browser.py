@@ -62,7 +62,7 @@ def reach(page, heading):
 def start_campaign(page, target):
     page.get_by_label("Material or framework").fill(target)
     page.keyboard.press("Enter")
-    reach(page, "Try these first")
+    reach(page, "Others, by their score")
 
 
 def cards(page):
@@ -162,7 +162,7 @@ def test_a_pose_turns_by_keyboard_and_by_dragging(page):
 
 def test_a_second_tab_finds_a_job_and_cancels_it(page, server):
     start_campaign(page, "MWF")  # whose cell is so large that docking is slow
-    press(page, "With new cations", "link")
+    press(page, "New cations", "link")
     page.get_by_role("progressbar").wait_for()
     other = page.context.new_page()
     other.goto(f"{server.origin}/shelf")

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from zeodiff import InputError, find_target
-from zeodiff.campaigns import Settings, suggestions
+from zeodiff.campaigns import Settings, Workspace, suggestions
 from zeodiff.chemistry.names import resolve_osda
 from zeodiff.data.gel_terms import read_quantity
 
@@ -84,7 +84,7 @@ def test_conditions_reach_the_recipes_and_come_back_in_the_form(user, workspace)
     url = f"/campaigns/{campaign.id}/conditions"
     asked = {"n": "2", "hottest": "150", "longest": "7 d", "without": ["F", "K"], "size": "30"}
     asked |= {"size_unit": "batch_g", "ratios-0-low": "15", "ratios-0-high": "15"}
-    asked |= {"also_without": "Li, Cs", "use-0": "fumed silica", "name": "Mine"}
+    asked |= {"also_without": "Li, Cs", "use-0": "fumed silica"}
     form = user.open(url)
     with ThreadPoolExecutor() as clicks:
         page, twin = clicks.map(lambda _: user.send(form, asked), range(2))
@@ -94,7 +94,7 @@ def test_conditions_reach_the_recipes_and_come_back_in_the_form(user, workspace)
     gels = campaign.syntheses().table
     assert gels["temperature_C"].max() <= 150 and gels["time_h"].max() <= 168
     assert list(gels["Si"] / gels["Al"]) == pytest.approx([15, 15], rel=0.01)
-    read_workbook = partial(pd.read_excel, engine="calamine")
+    read_workbook = partial(pd.read_excel, engine="openpyxl")
     for suffix, read in {"csv": pd.read_csv, "xlsx": read_workbook}.items():
         weighed = read(io.BytesIO(user.client.get(f"{page.path}.{suffix}").data))
         assert list(weighed.groupby("sample")["grams"].sum()) == pytest.approx([30, 30], rel=0.01)
@@ -207,3 +207,18 @@ def test_papers_are_fetched_only_by_their_button(user, monkeypatch):
     assert not asked
     assert "Could not download it." in user.send(page, {"fetch": ""}).text
     assert asked == ["zeosyn/ZEOSYN.xlsx"]
+
+
+@pytest.mark.parametrize(("target", "step"), [("zeolite A", "Go without"), ("SSZ-13", "Use this")])
+def test_the_obvious_step_is_no_osda_where_none_is_needed(user, target, step):
+    (button,) = user.send("/", {"target": target}).html.select(".ranking .primary")
+    assert button.text.startswith(step)
+
+
+def test_a_campaign_is_renamed_and_put_away_whole(user, campaign, workspace, at):
+    user.send(at("name"), {"name": "Ours"})
+    assert "Ours" in user.open("/").text
+    for _ in range(2):
+        assert "Ours" not in user.open(at("put-away"), method="post").text
+    (kept,) = Workspace(workspace.folder / "put-away").campaigns()
+    assert kept.name == "Ours" and len(kept.entries()) == 1

@@ -30,7 +30,7 @@ def _cpu_s() -> float:
 
 def _click(browser: requests.Session, url: str, recipes: int) -> dict[str, float]:
     """From sending the form of conditions until the page of cards has arrived."""
-    form = {"n": str(recipes), "size": "23", "size_unit": "liner_ml", "name": "timed"}
+    form = {"n": str(recipes), "size": "23", "size_unit": "liner_ml"}
     form |= {"follow_papers": "y", "add_seeds": "y", "token": str(time.time())}
     started_s, started_cpu_s = time.perf_counter(), _cpu_s()
     page = browser.post(url, form)

@@ -24,6 +24,8 @@ from zeodiff.chemistry.target import Target
 from zeodiff.errors import InputError
 from zeodiff.products.prediction import Prediction
 
+_PUT_AWAY = "put-away"
+
 
 class Workspace:
     """A folder with a folder in it for each campaign, and the shelf that they share.
@@ -79,6 +81,13 @@ class Workspace:
             return Campaign(folder)
         raise NotFound(f"there is no campaign {id[:60]!r}")
 
+    def put_away(self, id: str) -> Path:
+        """Move a campaign into the folder put-away, from where it can be moved back."""
+        with locked(self.folder):
+            folder, store = self.campaign(id).folder, self.folder / _PUT_AWAY
+            store.mkdir(exist_ok=True)
+            return folder.rename(_free_folder(store, id))
+
     def create(
         self, target: str, settings: Settings | None = None, *, name: str = "", token: str = ""
     ) -> Campaign:
@@ -109,7 +118,7 @@ class Workspace:
             for id, described in self._descriptions()[0].items():
                 if token and described.token == token:
                     return self.campaign(id)
-            draft, folder = self.folder / ".new-campaign", self._free_folder(name)
+            draft, folder = self.folder / ".new-campaign", _free_folder(self.folder, name)
             shutil.rmtree(draft, ignore_errors=True)  # which a kill may have left
             Description(name, now(), target.typed, is_structure, settings, 1, token).write(draft)
             if structure is not None:
@@ -119,13 +128,14 @@ class Workspace:
             flush_folder(self.folder)
         return Campaign(folder)
 
-    def _free_folder(self, name: str) -> Path:
-        stem = safe_name(name, "campaign").lower()
-        paths = (self.folder / (stem if n == 1 else f"{stem}-{n}") for n in count(1))
-        return next(path for path in paths if not path.exists())
-
     def predict(
         self, gel: str, temperature: float | str, time: float | str, osda: str = "", osda2: str = ""
     ) -> Prediction:
         """`zeodiff.predict` for a formula, which is never taken for the name of a file."""
         return predict_formula(gel, temperature, time, osda, osda2)
+
+
+def _free_folder(parent: Path, name: str) -> Path:
+    stem = safe_name(name, "campaign").lower()
+    paths = (parent / (stem if n == 1 else f"{stem}-{n}") for n in count(1))
+    return next(path for path in paths if not path.exists() and path.name != _PUT_AWAY)

@@ -56,7 +56,7 @@ def create_from_structure(folder: Path, name: str, content: bytes, token: str) -
 def rank(folder: Path, campaign_id: str, library: str, count: int) -> "OsdaRanking":
     workspace = Workspace(folder)
     return workspace.campaign(campaign_id).rank_osdas(
-        count,
+        1 if library == "new" else count,
         library=workspace.shelf.path or DEFAULT_SHELF if library == "shelf" else None,
         new_cations=_NEW_CATIONS * (library == "new"),
     )
@@ -72,10 +72,10 @@ def pose(folder: Path, campaign_id: str, osda: str) -> dict[str, Any]:
 
 
 def propose(
-    folder: Path, campaign_id: str, settings: Settings, name: str, token: str, withdrawn: list[str]
+    folder: Path, campaign_id: str, settings: Settings, token: str, withdrawn: list[str]
 ) -> Destination:
     campaign = Workspace(folder).campaign(campaign_id)
-    campaign.change_settings(settings, name=name)
+    campaign.change_settings(settings)
     for entry in map(campaign.entry, withdrawn):
         if entry.status == "waiting":  # a result may have come in since
             campaign.record(entry.id, seen=entry.revision, product=NEVER_RUN)

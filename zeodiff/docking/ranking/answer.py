@@ -98,6 +98,8 @@ class OsdaRanking:
     first_choices
         The few to run first: those that have made the target, and then strong binders that have
         few other products. They need not be among `osdas`.
+    needs_no_osda
+        Whether the target is commonly made without one, as a note then says.
     """
 
     target: Target
@@ -108,6 +110,7 @@ class OsdaRanking:
     fitting: int
     seed: int = 0
     first_choices: tuple[RankedOsda, ...] = ()
+    needs_no_osda: bool = False
 
     def table(self) -> pd.DataFrame:
         """A row for each molecule, misfits last, as the output table has them."""

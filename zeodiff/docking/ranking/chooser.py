@@ -15,7 +15,12 @@ from zeodiff.docking.ranking.answer import OsdaRanking, RankedOsda, papers_text
 from zeodiff.docking.ranking.availability import availability, catalogue, convenience
 from zeodiff.docking.ranking.library import Entry, LibraryLike, published_library, read_library
 from zeodiff.docking.ranking.new_cations import MAX_NEW_CATIONS, new_cations
-from zeodiff.docking.ranking.notes import first_choices_note, osda_free_note, precedent_note
+from zeodiff.docking.ranking.notes import (
+    first_choices_note,
+    needs_no_osda,
+    osda_free_note,
+    precedent_note,
+)
 from zeodiff.docking.ranking.ranker import OsdaRanker, load_osda_ranker
 from zeodiff.docking.ranking.record import Classes
 from zeodiff.docking.ranking.screen import Screen, Screened
@@ -94,7 +99,9 @@ class OsdaChooser:
             if len(cations) < new:
                 notes.append(f"Of the new cations that were docked, {len(cations)} fit.")
         lists = (*osdas,), (*described(listed),), (*notes,)
-        return OsdaRanking(target, *lists, len(self.entries), len(fitting), self.seed, (*choices,))
+        counts = len(self.entries), len(fitting)
+        needs_none = needs_no_osda(self.record, target.framework.code, classes)
+        return OsdaRanking(target, *lists, *counts, self.seed, (*choices,), needs_none)
 
     def rank_all(self, targets: Sequence[Target], n: int = 10, new: int = 0) -> list[OsdaRanking]:
         if len(targets) == 1:

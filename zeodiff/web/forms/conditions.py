@@ -69,7 +69,6 @@ class ConditionsForm(Form):
     solvent = text_field("Solvent besides water")
     acid = text_field("Acid besides H₃PO₄ and HF")
     insist = BooleanField("Give recipes even though the OSDA does not seem to fit")
-    name = text_field("Name of this campaign", needed="Give the campaign a name.")
 
     def validate_ratios(self, rows: FieldList) -> None:
         names = [row.ratio.data for row in rows if row.low.data or row.high.data]

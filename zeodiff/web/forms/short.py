@@ -22,6 +22,10 @@ class TargetForm(Form):
     )
 
 
+class NameForm(Form):
+    name = text_field("Name of this campaign", needed="Give the campaign a name.")
+
+
 class StructureForm(Form):
     structure = upload_field(
         "Structure file",
@@ -61,7 +65,7 @@ class AxesForm(Form):
 
 
 class ReagentForm(Form):
-    name = text_field("Name", "As the label has it.", needed="Give the reagent a name.")
+    name = text_field("Name", needed="Give the reagent a name.")
     formula = text_field(
         "Formula", "For an inorganic reagent: NaOH, Al2(SO4)3·18H2O, or SiO2 + Na2O for a mixture."
     )

@@ -21,7 +21,7 @@ def conditions(campaign_id: str) -> ResponseReturnValue:
     campaign = workspace().campaign(campaign_id)
     if not campaign.settings.osda:
         return go_to("osdas.show", "Choose an OSDA first, or none.", campaign_id=campaign.id)
-    values = form_values(campaign.settings, DEFAULT_LINER_ML) | {"name": campaign.name}
+    values = form_values(campaign.settings, DEFAULT_LINER_ML)
     # With a token that is not random, two tabs that ask for the same batch get one.
     values |= {"token": f"{campaign.id} {campaign.created}"}
     form = form_of(ConditionsForm, values | {"last_batch": status_of(campaign).batches})
@@ -33,7 +33,7 @@ def conditions(campaign_id: str) -> ResponseReturnValue:
     if is_sent(form):
         with form.catching():
             arguments = {"folder": workspace().folder, "campaign_id": campaign.id}
-            arguments |= {"settings": form.applied_to(campaign.settings), "name": form.name.data}
+            arguments |= {"settings": form.applied_to(campaign.settings)}
             arguments |= {"token": form.fingerprint(), "withdrawn": unrun * form.withdraw.data}
             job = Job(f"Choosing recipes for {campaign.name}", "propose", arguments)
             return start_job(form.fingerprint(), job)

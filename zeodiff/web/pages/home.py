@@ -3,8 +3,9 @@
 from flask import Blueprint, redirect
 from flask.typing import ResponseReturnValue
 
+from zeodiff.campaigns import NotFound
 from zeodiff.web.forms.base import Form
-from zeodiff.web.forms.short import StructureForm, TargetForm
+from zeodiff.web.forms.short import NameForm, StructureForm, TargetForm
 from zeodiff.web.jobs import Job
 from zeodiff.web.pages.shared import form_of, go_to, is_sent, page, start_job, workspace
 from zeodiff.web.pages.status import status_of
@@ -30,12 +31,33 @@ def structure() -> ResponseReturnValue:
     name, content = form.structure.data.filename, form.structure.data.read()
     token = form.fingerprint(content)
     arguments = {"folder": workspace().folder, "name": name, "content": content, "token": token}
-    return start_job(token, Job("Reading your structure", "create_from_structure", arguments))
+    return start_job(
+        token, Job("Reading your structure", "create_from_structure", arguments, "docking")
+    )
 
 
 @blueprint.get("/campaigns/<campaign_id>")
 def resume(campaign_id: str) -> ResponseReturnValue:
     return redirect(status_of(workspace().campaign(campaign_id)).next_url)
+
+
+@blueprint.route("/campaigns/<campaign_id>/name", methods=["GET", "POST"])
+def rename(campaign_id: str) -> ResponseReturnValue:
+    campaign = workspace().campaign(campaign_id)
+    form = form_of(NameForm, {"name": campaign.name})
+    if is_sent(form):
+        with form.catching():
+            campaign.change_settings(campaign.settings, name=form.name.data)
+            return go_to("home.resume", campaign_id=campaign.id)
+    return page("name", campaign=campaign, form=form)
+
+
+@blueprint.post("/campaigns/<campaign_id>/put-away")
+def put_away(campaign_id: str) -> ResponseReturnValue:
+    try:
+        return go_to("home.show", f"It is now in {workspace().put_away(campaign_id)}")
+    except NotFound:  # at a second click
+        return go_to("home.show", "It is put away.")
 
 
 @blueprint.route("/help", methods=["GET", "POST"])

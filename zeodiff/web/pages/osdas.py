@@ -10,7 +10,7 @@ from zeodiff.web.pages.shared import computed, form_of, go_to, is_sent, page, wo
 
 blueprint = Blueprint("osdas", __name__, url_prefix="/campaigns/<campaign_id>")
 
-LIBRARIES = {"published": "Published", "shelf": "On my shelf", "new": "With new cations"}
+LIBRARIES = {"published": "Published", "shelf": "On my shelf", "new": "New cations"}
 _FEW, _MANY = 8, 30
 
 
@@ -30,7 +30,11 @@ def show(campaign_id: str) -> ResponseReturnValue:
         job.lane = "docking"
     shelf = [row.id for row in workspace().shelf.rows()] if library == "shelf" else None
     job = computed(job, (campaign.created, shelf))
-    context = {"libraries": LIBRARIES, "library": library, "has_more": count == _FEW}
+    context = {
+        "libraries": LIBRARIES,
+        "library": library,
+        "has_more": count == _FEW and library != "new",
+    }
     return page("osdas", campaign=campaign, form=form, job=job, **context)
 
 
