@@ -111,8 +111,8 @@ def test_the_saved_ranker_knows_a_new_member_of_each_class(study, folder):
     ranker = load_ranker(folder / "out" / "ranker.safetensors")
     for house, (name, si_fraction) in HOUSES.items():
         spectrum = power_spectrum(shaken(name, 999), ranker.basis)
-        verdict = ranker.judge(spectrum, 10.0)
-        assert verdict == pytest.approx(study.ranker.judge(spectrum, 10.0))
+        verdict = ranker.judge(spectrum, 10.0, "even rings only")
+        assert verdict == pytest.approx(study.ranker.judge(spectrum, 10.0, "even rings only"))
         assert verdict["score"] > 0
         assert (verdict["house"], HOUSE_OF[verdict["nearest_1"]]) == (house, house)
         assert verdict["si_fraction"] == pytest.approx(si_fraction, abs=0.1)

@@ -1,5 +1,6 @@
 """The fitted Sorting Hat: what it says of one framework, and its file."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,13 @@ from zeodiff.storage.model_file import SHIPPED_DIR, ModelFile, read_model_file, 
 KIND = "ranker"
 SHIPPED_RANKER = SHIPPED_DIR / "ranker.safetensors"
 NEAREST = 3
+RING_KINDS = ("3-rings", "other odd rings", "even rings only")
 _MAPS = ("score", "house", "si_fraction", "map")
+
+
+def ring_kind(ring_sizes: Collection[int]) -> str:
+    """Al and P cannot alternate around an odd ring, and silica cannot bend into a 3-ring."""
+    return RING_KINDS[0 if 3 in ring_sizes else 1 if any(size % 2 for size in ring_sizes) else 2]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +32,7 @@ class Ranker:
     basis: RadialBasis
     score: Linear
     house: Linear
-    """The log odds of each of `houses`."""
+    """The log odds of each of `houses`, from the spectrum and (after 0.2.0) the kind of rings."""
     si_fraction: Linear
     """Of the houses' probabilities or, in a file that 0.2.0 fitted, of the spectrum."""
     map: Linear
@@ -36,21 +43,28 @@ class Ranker:
     known_spectra: np.ndarray
     provenance: dict[str, Any] = field(default_factory=dict)
 
-    def composition(self, spectrum: np.ndarray) -> tuple[str, float]:
-        """The likeliest house, and the expected share of Si among the T atoms of a gel."""
-        log_odds = self.house(spectrum)
-        is_of_houses = len(self.si_fraction.weights) == len(self.houses)
-        si_fraction = self.si_fraction(softmax(log_odds) if is_of_houses else spectrum)
+    def composition(self, spectrum: np.ndarray, rings: str) -> tuple[str, float]:
+        """The house, and the expected share of Si among a gel's T atoms. See `ring_kind`."""
+        features = np.append(spectrum, [rings == kind for kind in RING_KINDS])
+        log_odds = self.house(features[: len(self.house.weights)])
+        if len(self.si_fraction.weights) == len(self.houses):
+            si_fraction = self.si_fraction(softmax(log_odds))
+            # The houses with Si share their vote, and must not lose to a minority without it.
+            log_odds[(self.si_fraction.weights < 0.5) != (si_fraction < 0.5)] = -np.inf
+        else:
+            si_fraction = self.si_fraction(spectrum)
         return self.houses[log_odds.argmax()], float(np.clip(si_fraction, 0, 1))
 
-    def judge(self, spectrum: np.ndarray, above_quartz_kj_mol_si: float) -> dict[str, Any]:
+    def judge(
+        self, spectrum: np.ndarray, above_quartz_kj_mol_si: float, rings: str = ""
+    ) -> dict[str, Any]:
         """Everything that the ranker says of one framework at its SLC minimum."""
         point = self.map(spectrum)
         hull_distance, on_map = self.hull.distance(point, above_quartz_kj_mol_si)
         gaps = self.known_spectra - spectrum.astype(self.known_spectra.dtype)
         distances = np.sqrt(np.vecdot(gaps, gaps))
         order = distances.argsort(kind="stable")[:NEAREST]
-        house, si_fraction = self.composition(spectrum)
+        house, si_fraction = self.composition(spectrum, rings)
         verdict = {
             "score": float(self.score(spectrum)),
             "hull_distance_kj_mol_si": hull_distance,

@@ -16,7 +16,7 @@ from zeodiff.screening.filters import Filters
 from zeodiff.screening.identity import same_as
 from zeodiff.screening.minimum import minimum, reduced_cell, unpack
 from zeodiff.screening.radial_basis import SPECIES, RadialBasis
-from zeodiff.screening.ranker import NEAREST, Ranker
+from zeodiff.screening.ranker import NEAREST, Ranker, ring_kind
 from zeodiff.screening.soap import power_spectrum
 
 # Raise this with any change to a structure's row, so that no run or merge mixes old and new.
@@ -54,9 +54,9 @@ def ranked_rows(
     """A row that `best` would admit holds its relaxed `structure`. `options` are the runner's."""
 
     def finish(described: Row) -> Row:
-        spectrum = described.pop("spectrum")
+        spectrum, rings = described.pop("spectrum"), described.pop("rings")
         # The description goes last: its nearest frameworks are those that every command names.
-        row = ranker.judge(spectrum, described["above_quartz_kj_mol_si"]) | described
+        row = ranker.judge(spectrum, described["above_quartz_kj_mol_si"], rings) | described
         if not best.admits(row):
             del row["structure"]  # so that the journal stays small
         return row
@@ -74,6 +74,7 @@ def _describe(basis: RadialBasis, atoms: Atoms) -> Row:
         **pore_cells(descriptors),
         **nearest_cells(nearest),
         "same_as": code,
+        "rings": ring_kind(descriptors["ring_sizes"]),
         "spectrum": power_spectrum(framework, basis),
         "t_atoms": int((framework.atoms.numbers == SPECIES["Si"]).sum()),
         "source_cell_a3": atoms.get_volume(),

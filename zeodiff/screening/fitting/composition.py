@@ -2,6 +2,7 @@
 
 It learns from known frameworks alone. The four-class SVM also has to set each house apart from the
 hypothetical frameworks, so among those it mostly measures how hypothetical they are.
+A strained hypothetical framework has the spectrum of a phosphate, so its rings count as well.
 """
 
 from collections.abc import Sequence
@@ -13,29 +14,38 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 
 from zeodiff.screening.fitting.estimators import fit_scaler, unscaled
 from zeodiff.screening.linear import Linear
+from zeodiff.screening.ranker import RING_KINDS
 
 FOLDS = 5
 
 
 def fit_houses(
-    spectra: np.ndarray, houses: np.ndarray, penalties: Sequence[float], seed: int
+    spectra: np.ndarray,
+    rings: np.ndarray,
+    houses: np.ndarray,
+    penalties: Sequence[float],
+    seed: int,
 ) -> tuple[Linear, list[str], float]:
     """Class-balanced logistic regression: log odds, their houses, and the C chosen."""
     scaler = fit_scaler(spectra)
     # A rotation changes nothing but the time: there are fewer frameworks than features.
     axes = PCA(svd_solver="full").fit(scaler.transform(spectra)).components_.T
+    kinds = rings[:, None] == np.array(RING_KINDS, object)
     names, sizes = np.unique(houses, return_counts=True)
     search = GridSearchCV(
         LogisticRegression(class_weight="balanced", solver="newton-cg"),
         {"C": list(penalties)},
         scoring="neg_log_loss",
         cv=StratifiedKFold(min(FOLDS, sizes.min()), shuffle=True, random_state=seed),
-    ).fit(scaler.transform(spectra) @ axes, houses)
+    ).fit(np.hstack([scaler.transform(spectra) @ axes, kinds]), houses)
     model = search.best_estimator_
-    planes = np.column_stack([model.coef_ @ axes.T, model.intercept_])
+    planes = np.vstack([model.coef_.T, model.intercept_])
     if len(names) == 2:  # scikit-learn then gives only the second's odds against the first
-        planes = np.vstack([np.zeros_like(planes), planes])
-    return unscaled(scaler, planes[:, :-1].T, planes[:, -1]), names.tolist(), float(model.C)
+        planes = np.hstack([np.zeros_like(planes), planes])
+    on_axes, of_rings, (bias,) = np.split(planes, [axes.shape[1], -1])
+    of_spectra = unscaled(scaler, axes @ on_axes, bias)
+    log_odds = Linear(np.vstack([of_spectra.weights, of_rings]), of_spectra.bias)
+    return log_odds, names.tolist(), float(model.C)
 
 
 def fit_si_fraction(names: list[str], houses: np.ndarray, fractions: np.ndarray) -> Linear:

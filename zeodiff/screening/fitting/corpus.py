@@ -14,7 +14,10 @@ from ase import Atoms
 from sklearn.metrics import pairwise_distances_argmin_min
 
 from zeodiff.chemistry.codes import canonical_code
+from zeodiff.chemistry.geometry.net import Net
+from zeodiff.chemistry.geometry.rings import find_rings
 from zeodiff.chemistry.structure.bare import bare_framework
+from zeodiff.chemistry.structure.cell import ReducedCell
 from zeodiff.chemistry.structure.files import StructureEntry, iter_structures
 from zeodiff.errors import InputError
 from zeodiff.screening.batch import StructureOutcome, Task
@@ -23,6 +26,7 @@ from zeodiff.screening.fitting.settings import FitSettings
 from zeodiff.screening.identity import same_as
 from zeodiff.screening.minimum import minimum, unpack
 from zeodiff.screening.radial_basis import RadialBasis
+from zeodiff.screening.ranker import ring_kind
 from zeodiff.screening.slc import relax
 from zeodiff.screening.soap import fit_basis
 
@@ -75,6 +79,7 @@ def build_corpus(sources: Sources, settings: FitSettings, run: Runner) -> Corpus
     table = _labelled(everything[~failed].reset_index(drop=True), sources, settings)
     table["split"] = split(table, settings, settings.seed)
     frameworks = [unpack(packed) for packed in table.pop("structure")]
+    table["rings"] = [_ring_kind(framework) for framework in frameworks]
 
     training = np.flatnonzero((table["set"] == HYPOTHETICAL) & (table["split"] == "train"))
     sample = [frameworks[n] for n in training[:: ceil(len(training) / settings.basis_frameworks)]]
@@ -141,6 +146,10 @@ def _relaxed(atoms: Atoms) -> dict[str, Any]:
     if (stated := atoms.info.get("energy_kj_mol_si")) is not None:
         discrepancy = relax(bare_framework(atoms), "shells").energy_kj_mol_si - float(stated)
     return minimum(atoms, cache_slower_than_s=0) | {"energy_discrepancy_kj_mol_si": discrepancy}
+
+
+def _ring_kind(framework: Atoms) -> str:
+    return ring_kind(find_rings(Net(ReducedCell(framework, np.arange(len(framework))))).per_t_atom)
 
 
 def _labelled(table: pd.DataFrame, sources: Sources, settings: FitSettings) -> pd.DataFrame:

@@ -26,7 +26,8 @@ def fit_ranker(corpus: Corpus, settings: FitSettings, split: str | None = None) 
     score = fit_svm(spectra[rows], corpus.column("set")[rows] == KNOWN, penalties, seed)
     house = fit_svm(spectra[housed], houses[housed], penalties, seed)
     made = housed[houses[housed] != HYPOTHETICAL]
-    log_odds, names, house_penalty = fit_houses(spectra[made], houses[made], penalties, seed)
+    rings = corpus.column("rings")[made]
+    log_odds, names, house_penalty = fit_houses(spectra[made], rings, houses[made], penalties, seed)
     projection, mixing, map_strength = fit_map(
         spectra[housed],
         house.decision(spectra[housed]),

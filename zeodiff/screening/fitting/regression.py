@@ -48,8 +48,9 @@ def si_fraction_errors(corpus: Corpus, held_out: Ranker, settings: FitSettings) 
     spectra = soap_features(corpus.blocks, settings.soap.cutoff_a)
     strengths = settings.si_fraction_strengths
     ridge = fit_ridge(spectra[train], fractions[train], strengths, 2, settings.seed)[0]
+    compositions = map(held_out.composition, spectra[test], corpus.column("rings")[test])
     guesses = {
-        "the ranker": np.array([held_out.composition(spectrum)[1] for spectrum in spectra[test]]),
+        "the ranker": np.array([si_fraction for _, si_fraction in compositions]),
         "ridge regression, as in the paper": ridge(spectra[test]).clip(0, 1),
         "median of the training frameworks": np.median(fractions[train]),
     }

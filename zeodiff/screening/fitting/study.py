@@ -65,7 +65,8 @@ def run_study(corpus: Corpus, settings: FitSettings, run: Runner) -> Study:
 
 def _verdicts(corpus: Corpus, ranker: Ranker, settings: FitSettings) -> pd.DataFrame:
     spectra = soap_features(corpus.blocks, settings.soap.cutoff_a)
-    return pd.DataFrame(map(ranker.judge, spectra, corpus.column("above_quartz_kj_mol_si")))
+    energies, rings = corpus.column("above_quartz_kj_mol_si"), corpus.column("rings")
+    return pd.DataFrame(map(ranker.judge, spectra, energies, rings))
 
 
 def _candidates(corpus: Corpus, verdicts: pd.DataFrame) -> pd.DataFrame:
