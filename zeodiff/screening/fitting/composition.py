@@ -26,14 +26,17 @@ def fit_houses(
     penalties: Sequence[float],
     seed: int,
 ) -> tuple[Linear, list[str], float]:
-    """Class-balanced logistic regression: log odds, their houses, and the C chosen."""
+    """Logistic regression: log odds, their houses, and the C chosen.
+
+    Classes are not balanced, since an expected Si fraction needs the true odds.
+    """
     scaler = fit_scaler(spectra)
     # A rotation changes nothing but the time: there are fewer frameworks than features.
     axes = PCA(svd_solver="full").fit(scaler.transform(spectra)).components_.T
     kinds = rings[:, None] == np.array(RING_KINDS, object)
     names, sizes = np.unique(houses, return_counts=True)
     search = GridSearchCV(
-        LogisticRegression(class_weight="balanced", solver="newton-cg"),
+        LogisticRegression(solver="newton-cg"),
         {"C": list(penalties)},
         scoring="neg_log_loss",
         cv=StratifiedKFold(min(FOLDS, sizes.min()), shuffle=True, random_state=seed),
