@@ -37,6 +37,24 @@ def test_a_dying_worker_costs_only_its_own_job():
     assert found == [(n, -n, None) for n in range(11) if n != 1]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+@pytest.mark.parametrize(("threads", "forked"), [(0, True), (1, False)])
+def test_workers_are_copies_only_of_a_process_with_one_thread(threads, forked):
+    script = f"""
+import sys, threading, time, numpy, threadpoolctl
+from zeodiff.parallel.runner import in_input_order, run_jobs
+def look(n):
+    return "colorsys" in sys.modules, [p["num_threads"] for p in threadpoolctl.threadpool_info()]
+import colorsys
+for _ in range({threads}):
+    threading.Thread(target=time.sleep, args=[600], daemon=True).start()
+first = [outcome.result for outcome in in_input_order(run_jobs(look, [0, 1], workers=2))]
+assert all(seen == {forked} and set(pools) <= {{1}} for seen, pools in first), first
+"""
+    environment = os.environ | {"OMP_NUM_THREADS": "2", "OPENBLAS_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", script], check=True, env=environment)
+
+
 def test_jobs_are_read_no_further_ahead_than_the_window():
     jobs = iter(range(40))
     outcomes = run_jobs(abs, jobs, workers=2)

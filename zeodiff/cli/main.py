@@ -1,5 +1,6 @@
 """The entry point. Commands import their work lazily, so that help is instant."""
 
+import atexit
 import gc
 import importlib
 import pkgutil
@@ -57,6 +58,7 @@ def _with_codes_last(arguments: list[str]) -> list[str]:
 def main(arguments: list[str] | None = None) -> None:
     # At the usual 700, searching newly imported modules for garbage takes a fifth of the start.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # and the same search slows the exit
     typed = sys.argv[1:] if arguments is None else arguments
     with one_line_errors():
         build_app()(_with_codes_last(typed), prog_name="zeodiff")

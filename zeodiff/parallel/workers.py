@@ -6,8 +6,10 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
+from functools import partial
 from typing import Any, Protocol
 
 from joblib.externals import loky
@@ -63,9 +65,12 @@ class LocalProcesses:
         self._pool = self._start()
 
     def _start(self) -> loky.ProcessPoolExecutor:
-        return loky.ProcessPoolExecutor(
-            self._count, initializer=_prepare, initargs=(os.getpid(),), env=self._environment
-        )
+        start = partial(loky.ProcessPoolExecutor, self._count, initargs=(os.getpid(),))
+        if self._environment != ONE_THREAD or not _is_safe_to_fork():
+            return start(initializer=_prepare, env=self._environment)
+        pool = start(initializer=_prepare_fork, context=multiprocessing.get_context("fork"))
+        pool.submit(int)  # This forks, before a progress bar starts its thread.
+        return pool
 
     def restart(self) -> None:
         self._pool.shutdown()
@@ -117,6 +122,20 @@ class DedicatedProcesses:
     def close(self) -> None:
         for process in [*self._busy.values(), *self._idle]:
             process.close()
+
+
+def _is_safe_to_fork() -> bool:
+    """A copy of this process is spared a second of imports, but other threads' locks hang it.
+
+    Torch keeps threads that Python cannot see, and so do the system libraries of macOS.
+    """
+    return sys.platform == "linux" and threading.active_count() == 1 and "torch" not in sys.modules
+
+
+def _prepare_fork(parent_pid: int) -> None:
+    _prepare(parent_pid)
+    os.environ.update(ONE_THREAD)  # for libraries that are yet to be loaded
+    threadpool_limits(1)
 
 
 def _attempt_in_worker(task: Task, job: Any) -> Reply:
