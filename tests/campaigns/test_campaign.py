@@ -46,6 +46,15 @@ def test_a_newer_version_is_refused_by_name_and_hides_no_other(lab, campaign, em
     assert [c.id for c in lab.campaigns()] == ["cha"] and list(lab.unreadable()) == ["ssz-13"]
 
 
+def test_a_campaign_that_is_put_away_is_unlisted_and_whole(lab, campaign):
+    entries = campaign.entries()
+    first = lab.put_away("ssz-13")
+    assert not lab.campaigns() and Campaign(first).entries() == entries
+    assert lab.put_away(lab.create("SSZ-13").id) != first
+    with pytest.raises(NotFound):
+        lab.put_away("ssz-13")
+
+
 def test_a_damaged_history_is_refused_and_left_as_it_is(campaign):
     path = campaign.folder / "history.jsonl"
     lines = path.read_bytes().splitlines(keepends=True)

@@ -141,6 +141,14 @@ def test_what_cannot_be_taken_from_a_spreadsheet_is_named_and_kept(campaign):
     assert not campaign.notices()
 
 
+@pytest.mark.parametrize("revision", ["2.0", "2,00", ""])
+def test_an_edit_counts_however_its_revision_was_reformatted(campaign, revision):
+    sheet = opened(campaign)
+    sheet.loc["B1-2", ["product", "revision"]] = "CHA", revision
+    save(campaign, sheet)
+    assert [entry.product for entry in campaign.entries()] == ["amorphous", "CHA", "CHA + MOR"]
+
+
 def test_a_copied_row_is_a_new_gel(campaign):
     sheet = opened(campaign)
     save(campaign, pd.concat([sheet.loc[["G1"]].assign(time_h="7", product=""), sheet]))

@@ -204,7 +204,7 @@ def test_a_card_has_one_hydroxide_and_a_caution_goes_wherever_its_recipe_does():
     notes = workbook.workbook_sheets([made])["notes"].dropna().query("recipe == 1")
     places = [
         texts.partition("Synthesis plan ·")[0],
-        texts.partition("of draws")[2].partition("Autoclave")[0],
+        texts.partition("of the model's gels")[2].partition("Autoclave")[0],
         console.export_text(),
         brief.export_text(),
         tables.recipes_table([made])["cautions"][0],

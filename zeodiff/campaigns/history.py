@@ -106,7 +106,7 @@ class History:
         seen = revision if seen is None else seen
         shown, current = self.as_of(id, seen), self.fields[id]
         after = {n: text for n, text in typed.items() if text not in (shown[n], current[n])}
-        for other in self.changes_of[id]:
+        for other in self.changes_of[id][1:]:
             # A spreadsheet that stays open, and is saved again, is no one else.
             is_other = other.revision > seen and not other.source == source == "spreadsheet"
             for name in after.keys() & other.after.keys() if is_other else ():

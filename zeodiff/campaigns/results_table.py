@@ -1,5 +1,6 @@
 """The entries as a lab's table, and the edits that someone made to it in a spreadsheet."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -44,7 +45,7 @@ def take_edits(history: History, content: bytes) -> list[str]:
     except InputError as error:
         return [f"Nothing could be taken from it: {error}."]
     shown, faults = dict(_rows_by_entry(history, rows)), dict[int, str]()
-    newest = max((int(rows[number]["revision"]) for number in shown.values()), default=0)
+    newest = max((_seen(rows[number]) for number in shown.values()), default=0)
     missing = [
         fields["sample"]
         for id, fields in history.fields.items()
@@ -97,14 +98,20 @@ def _rows_by_entry(history: History, rows: dict[int, Fields]) -> Iterator[tuple[
     """Of a row and its copies, the least changed is the entry, and the others are new gels."""
     numbers = defaultdict(list)
     for number, row in rows.items():
-        if row["entry"] in history.fields and row["revision"].isdecimal():
+        if row["entry"] in history.fields:
             numbers[row["entry"]].append(number)
     for id, listed in numbers.items():
         yield id, min(listed, key=lambda number: len(_edited(history, rows[number])))
 
 
+def _seen(row: Fields) -> int:
+    """A row that has lost its revision may be of any age, so it overrules no later change."""
+    whole = re.fullmatch(r"(\d{1,9})([.,]0*)?", row["revision"])
+    return int(whole[1]) if whole else 0
+
+
 def _edited(history: History, row: Fields) -> Fields:
-    shown = history.as_of(row["entry"], int(row["revision"][:9]))
+    shown = history.as_of(row["entry"], _seen(row))
     return {n: row[n] for n in FIELDS if n in row and not _is_same(row[n], _cell(shown[n]))}
 
 
@@ -117,7 +124,7 @@ def _is_same(cell: str, written: str) -> bool:
 
 
 def _take_row(history: History, id: str, row: Fields) -> None:
-    seen = int(row["revision"][:9])
+    seen = _seen(row)
     # What an earlier save brought in is no news, though it may have been corrected here since.
     later = [c for c in history.changes_of[id] if c.revision > seen]
     corrected = {name for c in later if c.source != "spreadsheet" for name in c.after}

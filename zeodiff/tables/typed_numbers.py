@@ -100,7 +100,8 @@ def _choices(units: Units) -> str:
     first_spellings: dict[Conversion, str] = {}
     for unit in filter(is_unit, units):
         first_spellings.setdefault(units[unit], unit)
-    return " or ".join(first_spellings.values())
+    capitals = {"°c": "°C", "k": "K"}
+    return " or ".join(capitals.get(unit, unit) for unit in first_spellings.values())
 
 
 def _parse(cell: Any, units: Units, with_point: Callable[[str], str]) -> float:

@@ -34,9 +34,9 @@ def _tally(runs: pd.DataFrame) -> str:
     if runs.empty:
         return "No run with this OSDA has a result yet."
     counts = Counter(map(product_text, runs[["outcome", "phases"]].to_dict("records")))
-    listed = [f"{count:,} {product}" for product, count in counts.most_common(_MOST_PRODUCTS)]
+    listed = [f"{product} ({count:,})" for product, count in counts.most_common(_MOST_PRODUCTS)]
     if rest := len(runs) - sum(count for _, count in counts.most_common(_MOST_PRODUCTS)):
-        listed.append(_count(rest, "other"))
+        listed.append(f"others ({rest:,})")
     return f"{_count(len(runs), 'run')} so far: {', '.join(listed)}."
 
 

@@ -63,7 +63,7 @@ class Card:
 
 def card_of(plan: Plan, recipe: Recipe) -> Card:
     weighed = recipe.weigh_out
-    share = [f"{wording.share_text(recipe.share)} of draws"] if recipe.share >= 0 else []
+    share = f"like {wording.share_text(recipe.share)} of the model's gels"
     steps = [*plan.procedure(recipe), Step("Check", _check(plan, recipe))]
     return Card(
         number=recipe.number,
@@ -71,7 +71,7 @@ def card_of(plan: Plan, recipe: Recipe) -> Card:
         title=plan.title,
         formula=recipe.formula,
         conditions=wording.conditions_text(recipe.gel["temperature_C"], recipe.gel["time_h"]),
-        label=" · ".join([wording.label_text(recipe), *share]),
+        label=" · ".join([wording.label_text(recipe), *[share] * (recipe.share >= 0)]),
         chance_text=wording.chance_text(recipe),
         reason="",
         cautions=plan.cautions_for(recipe),

@@ -16,6 +16,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 from zeodiff.chemistry.oxides import number_text
 from zeodiff.products.map_axes import Axis
 from zeodiff.products.phase_map import PhaseMap
+from zeodiff.reports.products.map_labels import put_at, spread_labels
 from zeodiff.reports.products.map_regions import (
     FAILURE_COLOURS,
     HALO,
@@ -110,7 +111,7 @@ class _Marks:
                     textcoords="offset points",
                 )
                 label.set(size=7.5, path_effects=HALO, parse_math=False, zorder=7, in_layout=False)
-                label.set_horizontalalignment("left" if offset_pt[0] > 0 else "right")
+                put_at(label, offset_pt)
                 label.set_annotation_clip(False)
 
 
@@ -155,6 +156,7 @@ def map_figure(
     axes.tick_params(labelsize=9, colors=QUIET, pad=7)
     axes.spines[:].set_color("#aab3ba")
     _draw_legend(figure, marks.phases + marks.kinds, loc="outside right upper")
+    spread_labels(figure)
     return figure
 
 
@@ -164,6 +166,7 @@ def fit_to_phone(figure: Figure) -> None:
     rows = -(-len(entries) // 2)
     figure.set_size_inches(3.3, 3.2 + 0.19 * rows)
     _draw_legend(figure, entries, loc="outside lower center", ncols=2, columnspacing=1)
+    spread_labels(figure)
 
 
 def _draw_legend(figure: Figure, entries: list, **layout: Any) -> None:
