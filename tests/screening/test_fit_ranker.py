@@ -33,6 +33,7 @@ def shaken(name, seed, scale=1.0, **info):
 
 def left_alone(atoms, mode="pressure"):
     """Stands in for the potential, which would take all copies of a framework to one minimum."""
+    atoms = atoms[np.argsort(-atoms.numbers, kind="stable")]  # Si first, as `relax` gives it
     volume = 3 * atoms.get_volume() / len(atoms)
     energy = -12400 + volume / 10 + atoms.positions.std()
     return Relaxed(atoms, energy, volume, "relaxed", 0, np.arange(len(atoms)))

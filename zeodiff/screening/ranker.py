@@ -19,6 +19,7 @@ KIND = "ranker"
 SHIPPED_RANKER = SHIPPED_DIR / "ranker.safetensors"
 NEAREST = 3
 RING_KINDS = ("3-rings", "other odd rings", "even rings only")
+_POOR_IN_SI, _RICH_IN_SI = 0.4, 0.6  # A house between these goes with any Si fraction.
 _MAPS = ("score", "house", "si_fraction", "map")
 
 
@@ -50,7 +51,8 @@ class Ranker:
         if len(self.si_fraction.weights) == len(self.houses):
             si_fraction = self.si_fraction(softmax(log_odds))
             # The houses with Si share their vote, and must not lose to a minority without it.
-            log_odds[(self.si_fraction.weights < 0.5) != (si_fraction < 0.5)] = -np.inf
+            means = self.si_fraction.weights
+            log_odds[means > _RICH_IN_SI if si_fraction < 0.5 else means < _POOR_IN_SI] = -np.inf
         else:
             si_fraction = self.si_fraction(spectrum)
         return self.houses[log_odds.argmax()], float(np.clip(si_fraction, 0, 1))
