@@ -147,9 +147,10 @@ def _compute(
     new = sorted({key for _, keys in missing.values() for key in keys} - set(library_keys()))
     list(run(prepare_guest, new, len(new) * _CONFORMERS_S, "molecules", new))
 
-    # With few hosts, each one's molecules are dealt out, so that every worker has some.
+    # With few hosts, each one's molecules are dealt out, so that every worker has some,
+    # and so that progress shows.
     pairs = sum(len(keys) for _, keys in missing.values())
-    shares = -(-2 * (workers or joblib.cpu_count()) // len(hosts))
+    shares = -(-max(2 * (workers or joblib.cpu_count()), 6) // len(hosts))
     parts = [
         (name, host.name, atoms, keys[share::count])
         for (name, (host, keys)), atoms in zip(missing.items(), relaxed, strict=True)
@@ -157,7 +158,9 @@ def _compute(
         for share in range(count)
     ]
     seconds = pairs * _PAIR_S + len(hosts) * _HOST_S
-    results = run(quick_rows, [p[2:] for p in parts], seconds, "batches", [p[1] for p in parts])
+    results = run(
+        quick_rows, [p[2:] for p in parts], seconds, "sets of OSDAs", [p[1] for p in parts]
+    )
     for (name, _, _, keys), rows in zip(parts, results, strict=True):
         found[name].update(zip(keys, rows, strict=True))
         store.put(name, found[name])

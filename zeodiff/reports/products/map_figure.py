@@ -163,6 +163,9 @@ def map_figure(
 def fit_to_phone(figure: Figure) -> None:
     """Make a `map_figure` as narrow as a phone, with its legend below, to keep it legible."""
     entries = figure.legends.pop().legend_handles
+    if len(ticks := figure.axes[0].get_xticklabels()) > 5:
+        for tick in ticks[1::2]:
+            tick.set_visible(False)
     rows = -(-len(entries) // 2)
     figure.set_size_inches(3.3, 3.2 + 0.19 * rows)
     _draw_legend(figure, entries, loc="outside lower center", ncols=2, columnspacing=1)

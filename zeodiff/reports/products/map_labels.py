@@ -19,7 +19,8 @@ def spread_labels(figure: Figure) -> None:
         for corner in (corners := [label.xyann, *_CORNERS_PT]):
             put_at(label, corner)
             boxes.append(label.get_window_extent())
-        faults = [box.count_overlaps(taken) + (box.x1 > axes.bbox.x1 + 5) for box in boxes]
+        left, right = axes.bbox.x0 - 5, axes.bbox.x1 + 5
+        faults = [box.count_overlaps(taken) + (box.x0 < left or box.x1 > right) for box in boxes]
         put_at(label, corners[best := int(np.argmin(faults))])
         taken.append(boxes[best])
 
