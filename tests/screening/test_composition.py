@@ -25,3 +25,24 @@ def test_two_houses_with_silicon_outvote_a_likelier_one_without():
     house = Linear(np.zeros((8, 3)), np.log([0.25, 0.35, 0.4]))
     ranker = replace(load_ranker(), house=house, si_fraction=Linear(np.array([1, 0.8, 0]), 0))
     assert ranker.composition(np.ones(8), "") == ("IZA2", pytest.approx(0.53))
+
+
+def test_the_shipped_house_and_si_fraction_agree_far_from_any_known_framework():
+    ranker, random = load_ranker(), np.random.default_rng(0)
+    verdicts = [
+        ranker.composition(3 * one - 2 * other, kind)
+        for one, other in random.choice(ranker.known_spectra, (100, 2))
+        for kind in RING_KINDS
+    ]
+    assert {(house, si_fraction < 0.5) for house, si_fraction in verdicts} == {
+        ("IZA1", False),
+        ("IZA2", False),
+        ("IZA3", True),
+    }
+
+
+def test_the_shipped_ranker_calls_no_net_of_five_rings_a_phosphate():
+    ranker = load_ranker()
+    spectrum = ranker.known_spectra[ranker.known.index("AFI")]
+    assert ranker.composition(spectrum, ring_kind([4, 6, 12]))[0] == "IZA3"
+    assert ranker.composition(spectrum, ring_kind([4, 5, 12]))[0] != "IZA3"
