@@ -1,5 +1,6 @@
 import socket
 import stat
+from queue import SimpleQueue
 
 import psutil
 import pytest
@@ -20,6 +21,14 @@ def test_it_listens_on_loopback_only_and_leaves_nothing_behind(tmp_path):
     assert stat.S_IMODE(server.folder.stat().st_mode) == 0o700
     assert set(psutil.Process().children()) <= before
     socket.create_server(("127.0.0.1", server.port)).close()
+
+
+def test_the_browser_gets_a_ticket_and_not_the_printed_key(tmp_path, monkeypatch):
+    opened = SimpleQueue()
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    with zeodiff.serve(tmp_path, port=0) as server, requests.Session() as browser:
+        browser.trust_env, address = False, opened.get(timeout=60)
+        assert address != server.url and browser.get(address).status_code == 200
 
 
 def test_a_port_in_use_gets_a_message(tmp_path):

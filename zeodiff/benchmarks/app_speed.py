@@ -34,8 +34,9 @@ def _click(browser: requests.Session, url: str, recipes: int) -> dict[str, float
     form |= {"follow_papers": "y", "add_seeds": "y", "token": str(time.time())}
     started_s, started_cpu_s = time.perf_counter(), _cpu_s()
     page = browser.post(url, form)
-    while "/jobs/" in page.url:
-        time.sleep(0.1)
+    if "/jobs/" in page.url:
+        while not browser.get(f"{page.url}/status").json()["has_ended"]:
+            time.sleep(0.5)  # as the page of progress does
         page = browser.get(page.url)
     if not re.search(r"/batches/\d+$", page.url):
         raise InputError(f"{url} gave no recipes")

@@ -82,7 +82,7 @@ def bases(gels: pd.DataFrame) -> pd.DataFrame:
 
 def _above_trace(amount: Any, trace: float, most: float = 5.0) -> Any:
     """0 for none, linear up to about `trace`, and logarithmic beyond."""
-    return np.log1p(np.clip(amount, 0, most) / trace)
+    return np.log1p(np.clip(np.asarray(amount), 0, most) / trace)  # pandas clips slowly
 
 
 def gel_features(gels: pd.DataFrame) -> pd.DataFrame:

@@ -29,7 +29,7 @@ def show(campaign_id: str) -> ResponseReturnValue:
     if library != "published" or not campaign.target.framework.code:
         job.lane = "docking"
     shelf = [row.id for row in workspace().shelf.rows()] if library == "shelf" else None
-    job = computed(job, (campaign.created, shelf))
+    job = computed(job, (campaign.created, campaign.settings.wishes, shelf))
     context = {
         "libraries": LIBRARIES,
         "library": library,

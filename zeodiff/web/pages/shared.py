@@ -12,7 +12,7 @@ from zeodiff.web.forms.base import Form
 from zeodiff.web.jobs import Job, Jobs
 
 AnyForm = TypeVar("AnyForm", bound=Form)
-_QUICK_S = 2.0  # a job that ends so soon needs no page of progress
+_QUICK_S = 2.5  # a job that ends so soon needs no page of progress
 
 
 def workspace() -> Workspace:
