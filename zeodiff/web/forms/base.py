@@ -61,7 +61,7 @@ def upload_field(label: str, hint: str, most_bytes: int) -> wtforms.FileField:
 
 def has_time_unit(form: wtforms.Form, field: wtforms.StringField) -> None:
     if re.fullmatch(r"[\d.,]+", field.data):
-        raise ValidationError(f"Days or hours? Write {field.data} d or {field.data} h.")
+        raise ValidationError(f"Days or hours? Write {field.data}\xa0d or {field.data}\xa0h.")
 
 
 def add_error(field: wtforms.Field, message: str) -> None:

@@ -1,5 +1,7 @@
 """The reagents that recipes are weighed from."""
 
+import re
+
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
@@ -42,8 +44,9 @@ def change(row_id: str) -> ResponseReturnValue:
     row = next((row for row in shelf.rows() if row.id == row_id), None)
     if row is None and request.method == "GET":
         return go_to("shelf.show", _CHANGED)
-    values = row and row.cells | {"first_for": row.cells["first_for"].replace(",", " ").split()}
-    form = form_of(ReagentForm, values)
+    cells = row.cells if row else {}
+    kinds = re.findall(r"\w+", cells.get("first_for", "").lower())
+    form = form_of(ReagentForm, {**cells, "first_for": kinds})
     if is_sent(form):
         with form.catching():
             shelf.change(row_id, **form.cells())
