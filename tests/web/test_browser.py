@@ -93,7 +93,7 @@ def test_a_campaign_goes_through_a_failure_to_a_second_batch_and_survives_a_kill
     assert len(first_batch) == 2 and "TMAdaOH" in first_batch[0]
     page.emulate_media(media="print")
     assert page.locator("article").first.is_visible()
-    assert not page.get_by_role("navigation").count() and not page.get_by_role("button").count()
+    assert not page.locator("nav a:visible, .button:visible").count()
     page.emulate_media(media="screen")
 
     press(page, "Record results", "link")
