@@ -40,3 +40,8 @@ def campaign(workspace):
     gel = "1 SiO2 : 0.025 Al2O3 : 0.1 Na2O : 0.2 TMAdaOH : 40 H2O"
     campaign.add_gel(gel=gel, temperature_C=160, time_h=96)
     return campaign
+
+
+@pytest.fixture
+def at(campaign):
+    return lambda page: f"/campaigns/{campaign.id}/{page}"

@@ -139,7 +139,7 @@ def test_a_campaign_goes_through_a_failure_to_a_second_batch_and_survives_a_kill
     assert cards(again) == first_batch
     (campaign,) = [one for one in Workspace(server.folder).campaigns() if "SSZ-13" in one.name]
     assert len(campaign.batches()) == 2
-    assert list(read_syntheses(campaign.results_path).table["product"]) == [*products, ""]
+    assert list(read_syntheses(campaign.results_path).table["product"]) == products
 
 
 def test_a_pose_turns_by_keyboard_and_by_dragging(page):

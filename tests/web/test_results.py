@@ -1,0 +1,65 @@
+"""Results are recorded, corrected and brought in, and none is lost."""
+
+import errno
+import os
+
+GEL = "1 SiO2 : 0.02 Al2O3 : 0.1 Na2O : 0.2 TMAdaOH : 30 H2O"
+
+
+def test_a_bad_product_is_marked_while_the_others_are_saved(user, campaign, at):
+    campaign.add_gel(gel=GEL, temperature_C=150, time_h=48)
+    page = user.send(at("results"), {"runs-0-product": "SZZ-13", "runs-1-product": "quartz"})
+    assert list(page.errors) == ["runs-0-product"]
+    assert [entry.product for entry in campaign.entries()] == ["", "quartz"]
+    assert "Saved" in user.send(page, {"runs-0-product": "SSZ-13"}).text
+    assert [entry.product for entry in campaign.entries()] == ["SSZ-13", "quartz"]
+
+
+def test_a_second_tab_is_told_before_it_replaces_a_result(user, campaign, at):
+    tab, run_tab = user.open(at("results")), user.open(at("runs/G1"))
+    user.send(tab, {"runs-0-product": "MOR"})
+    warned = user.send(tab, {"runs-0-product": "ANA"})
+    assert "MOR" in warned.errors["runs-0-product"] and campaign.entry("G1").product == "MOR"
+    user.send(warned, {"runs-0-product": "ANA"})
+    user.send(run_tab, {"note": "cloudy"})
+    assert (campaign.entry("G1").product, campaign.entry("G1").note) == ("ANA", "cloudy")
+    warned = user.send(run_tab, {"product": "CHA"})
+    assert "ANA" in warned.errors["product"] and "cloudy" in warned.errors["note"]
+    assert "MOR → ANA" in warned.text
+
+
+def test_a_full_disk_keeps_the_form(user, campaign, at, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        result = user.send(at("results"), {"runs-0-product": "MOR"})
+        batch = user.send(at("conditions"), {"n": "3"})
+    assert "The disk is full" in result.text and "The disk is full" in batch.text
+    assert batch.value_of("n") == "3" and campaign.entry("G1").product == ""
+    user.send(result, {"runs-0-product": result.value_of("runs-0-product")})
+    assert campaign.entry("G1").product == "MOR"
+
+
+def test_a_table_is_brought_in_once_and_its_bad_rows_are_named(user, campaign, at):
+    table = f"id;gel;T (°C);time;product\nA1;{GEL};160;4 d;SSZ-13\nA2;{GEL};hot;2 d;amorphous\n"
+    for _ in range(2):
+        page = user.send(at("import"), {"table": ("lab.csv", table.encode())})
+        assert "hot" in page.html.select_one(".alert li").text
+    assert [entry.sample for entry in campaign.entries()] == ["G1", "A1"]
+    assert "table" in user.send(at("import"), {"table": ("lab.xlsx", b"no workbook")}).errors
+    assert "A1" in user.client.get(at("results.csv")).text
+
+
+def test_a_gel_is_predicted_and_can_join_the_campaign(user, campaign, at):
+    page = user.send(at("gel"), {"gel": GEL, "temperature": "160", "time": "4 d"})
+    assert "CHA" in page.html.select_one("#answer table tr").text
+    form = user.open(page.html.find("a", string=f"Add it to {campaign.name}")["href"])
+    for _ in range(2):
+        user.send(form, {"product": "SSZ-13"})
+    assert [(entry.time_h, entry.product) for entry in campaign.entries()[1:]] == [(96, "SSZ-13")]
+
+
+def test_a_bad_axis_is_marked(user, at):
+    assert list(user.open(at("map?x=Si/Al&y=colour")).errors) == ["y"]
