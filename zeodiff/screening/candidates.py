@@ -66,6 +66,7 @@ def ranking_table(rows: pd.DataFrame) -> pd.DataFrame:
     table = rows.reindex(columns=list(COLUMNS)).astype(dict.fromkeys(DECIMALS, float))
     table["framework_density"] = 1000 / table["volume_a3_si"]
     table = table.round(DECIMALS).sort_index()
+    table[list(DECIMALS)] += 0.0  # which turns -0.0 into 0.0
     table = table.sort_values("score", ascending=False, kind="stable")
     table["rank"] = table["score"].rank(ascending=False, method="first")
     lower = np.floor(table["volume_a3_si"] / VOLUME_RANGE_A3_SI) * VOLUME_RANGE_A3_SI

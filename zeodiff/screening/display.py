@@ -35,7 +35,7 @@ _DESCRIPTION_COLUMNS = {
     "largest_included_sphere": "included, Å",
     "largest_free_sphere": "free, Å",
 }
-_STYLE = {"index": False, "float_format": "{:.2f}".format}
+_STYLE = {"index": False, "float_format": "{:z.2f}".format}
 
 
 class Displayed(ABC):
