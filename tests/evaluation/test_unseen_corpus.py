@@ -1,6 +1,7 @@
 import pandas as pd
+import pytest
 
-from zeodiff.benchmarks.suggestions import summary, system_scores, unseen
+from zeodiff.benchmarks.suggestions import split_of, summary, unseen
 from zeodiff.products.fitting.corpus import Corpus
 
 
@@ -22,7 +23,20 @@ def test_the_benchmarks_product_model_learns_nothing_that_was_held_out():
     assert left.pairs["doi"].tolist() == ["a", "b"]
 
 
-def test_a_refused_request_is_a_miss_in_its_own_case():
-    missed = system_scores(None, table(("CHA", "CN", "a", "")), {"systems": [["CHA", ""]]})
-    scores = summary(pd.DataFrame([missed, {"case": "system", "near_1": 0, "near_10": 1}]))
-    assert scores["near_10"].to_dict() == {"all": 0.5, "new_osda": 0, "system": 1}
+def test_a_refused_request_is_a_miss():
+    scores = summary([("paper", None, table(("CHA", "CN", "a", "")))])
+    assert scores.to_dict("index") == {"paper": {"near_1": 0, "near_10": 0, "systems": 1}}
+
+
+@pytest.mark.parametrize(
+    ("code", "doi", "split"),
+    [
+        ("CHA", "10.1/A", "system"),
+        ("CHA", "10.1/b", "paper"),
+        ("LTA", "10.1/a", "framework"),
+        ("LTA", "10.1/b", "discovery"),
+        ("LTA", "", "framework"),
+    ],
+)
+def test_a_split_is_named_by_what_it_hides(code, doi, split):
+    assert split_of(table(("CHA", "", "10.1/a", "")), table((code, "CN", doi, ""))) == split

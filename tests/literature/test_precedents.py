@@ -116,7 +116,7 @@ def test_precursors_that_are_zeolites_or_solvents():
 
 
 def test_training_is_reported_with_the_accuracy_of_its_case():
-    scores = {"system": 0.81, "framework": 0.72}
+    scores = {"system": 0.93, "paper": 0.81, "framework": 0.85, "discovery": 0.72}
     provenance = {
         "systems": [["CHA", TMADA], ["BEA", TEA]],
         "accuracy": {k: {"near_10": v, "near_1": 0.2, "systems": 9} for k, v in scores.items()},
@@ -130,7 +130,13 @@ def test_training_is_reported_with_the_accuracy_of_its_case():
     assert training_of(provenance, "CHA", TMADA).pair
     assert "81%" in new_pair.accuracy
     assert "72%" in new_framework.accuracy
-    assert "no accuracy" in training_of(provenance, "CHA", TMA).accuracy  # a new OSDA
+    assert "81%" in training_of(provenance, "CHA", TMA).accuracy  # a new OSDA
+    easier = provenance | {"accuracy": {"system": provenance["accuracy"]["system"]}}
+    assert "an easier test" in training_of(easier, "CHA", TEA).accuracy
+    assert "no accuracy" in training_of(easier, None, TEA).accuracy
+    listed = provenance | {"pairs": {"systems": [["CHA", TEA]]}}
+    assert "A paper reports" in training_of(listed, "CHA", TEA).accuracy
+    assert "A paper reports" not in training_of(listed, "CHA", TMA).accuracy
     assert "%" not in training_of(provenance, "CHA", TMADA).accuracy
     older = provenance | {"accuracy": {"system": {"best_of_10": 0.79}}}
     assert "no accuracy" in training_of(older, "CHA", TEA).accuracy

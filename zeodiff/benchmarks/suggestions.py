@@ -1,16 +1,14 @@
 """How good suggestions are: python -m zeodiff.benchmarks.suggestions RUN... [--record MODEL]
 
 Each run needs test routes. A model of products is fitted, without docking, to its routes and each
-`--also` table, less the test systems. `--record` writes the figures into a model file, where
-`zeodiff suggest` finds the accuracy that it quotes.
+`--also` table, less the test systems. `--record` writes the figures into a model file. A plan
+quotes those of `discovery` for a new framework, and those of `paper` for a new pair.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 import typer
 
@@ -23,7 +21,6 @@ from zeodiff.errors import InputError, one_line_errors
 from zeodiff.evaluation.nearness import bench_scores
 from zeodiff.evaluation.ranks import published_values
 from zeodiff.experiments.finished_runs import read_split
-from zeodiff.literature.evidence import training_of
 from zeodiff.models.recipe_model import load_model
 from zeodiff.planning.planner import Planner
 from zeodiff.planning.weigh_out import Bench
@@ -50,40 +47,52 @@ def unseen(corpus: Corpus, train: pd.DataFrame, test: pd.DataFrame) -> Corpus:
     return replace(corpus, syntheses=gels, pairs=kept(corpus.pairs))
 
 
-def system_scores(
-    recipes: np.ndarray | None, routes: pd.DataFrame, provenance: Mapping[str, Any]
-) -> dict[str, Any]:
-    """With the case that a plan would quote them for. A refused request is a miss."""
-    case = training_of(provenance, *routes[SYSTEM].iloc[0]).case
+def split_of(train: pd.DataFrame, test: pd.DataFrame) -> str:
+    """Named by what the two sides share, so that a test table of one's own counts as what it is."""
+    papers = set(test["doi"].map(plain_doi)) - {""}
+    hides_papers = bool(papers) and papers.isdisjoint(train["doi"].map(plain_doi))
+    if set(test["framework"]).isdisjoint(train["framework"]):
+        return "discovery" if hides_papers else "framework"
+    return "paper" if hides_papers else "system"
+
+
+def system_scores(recipes: pd.DataFrame | None, routes: pd.DataFrame) -> dict[str, float]:
+    """A refused request is a miss."""
     if recipes is None:
-        return {"case": case, "near_1": 0.0, "near_10": 0.0}
-    return {"case": case, **bench_scores(recipes, published_values(routes))}
+        return {"near_1": 0.0, "near_10": 0.0}
+    return bench_scores(capped(recipes), published_values(routes))
 
 
-def scores_by_system(run: Path, also: Iterable[Path] = ()) -> pd.DataFrame:
+def suggested(
+    run: Path, also: Iterable[Path] = ()
+) -> Iterator[tuple[str, pd.DataFrame | None, pd.DataFrame]]:
+    """For each test system: the split, the parameters of its recipes, and its published routes."""
     model, (train, test) = load_model(run / MODEL_FILE), read_split(run)
+    if test.empty:
+        raise InputError(f"{run} has no test routes")
     corpus = unseen(read_corpus([run / "split/train.csv", *also]), train, test)
     products = fit_product_model(corpus, FitSettings(docking=False))
-    planner, rows = Planner(model, None, Bench(), Wishes(), products=products), []
+    planner = Planner(model, None, Bench(), Wishes(), products=products)
+    split = split_of(train, test)
     for (code, osda), routes in test.groupby(SYSTEM):
         try:
             chosen = planner.select(planner.brief(find_target(str(code)), str(osda))).choice.gels
         except InputError:
-            chosen = None
-        recipes = None if chosen is None else capped(ratios(chosen))
-        rows.append(system_scores(recipes, routes, model.provenance))
-    return pd.DataFrame(rows)
+            yield split, None, routes
+        else:
+            yield split, ratios(chosen), routes
 
 
-def summary(scores: pd.DataFrame) -> pd.DataFrame:
-    cases = pd.concat([scores, scores.assign(case="all")]).groupby("case")
-    return cases.mean().round(3).assign(systems=cases.size())
+def summary(found: Iterable[tuple[str, pd.DataFrame | None, pd.DataFrame]]) -> pd.DataFrame:
+    rows = [{"split": split, **system_scores(ours, theirs)} for split, ours, theirs in found]
+    splits = pd.DataFrame(rows).groupby("split")
+    return splits.mean().round(3).assign(systems=splits.size())
 
 
 def main(runs: list[Path], also: list[Path] | None = None, record: Path | None = None) -> None:
     with one_line_errors():
         model = load_model(record) if record else None
-        table = summary(pd.concat([scores_by_system(run, also or ()) for run in runs]))
+        table = summary(system for run in runs for system in suggested(run, also or ()))
         print(table.to_string())
         if model and record:
             model.provenance["accuracy"] = table.to_dict("index")

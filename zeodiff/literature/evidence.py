@@ -12,11 +12,17 @@ from zeodiff.chemistry.target import Target
 from zeodiff.literature.shared_features import count_of, shared_features
 
 NO_LITERATURE = "No precedents, as ZeoSyn is not on this machine."
+# What a test system of each split is. The splits that share papers with training flatter a model,
+# so they are quoted only for a model file that has no other figure.
 _HELD_OUT = {
-    "system": "held-out pairs of a known framework and a known OSDA",
-    "new_osda": "held-out pairs of a known framework and a new OSDA",
-    "framework": "pairs whose real framework was held out from training",
+    "paper": "pairs that were held out from training with their papers",
+    "discovery": "pairs whose real framework was held out from training with its papers",
+    "system": "held-out pairs (an easier test, as their papers' other routes stayed in training)",
+    "framework": "pairs whose real framework was held out (an easier test, as its papers were not)",
 }
+_REPORTED = (
+    "A paper reports this pair, and the model learnt which elements its gel held, but no amounts. "
+)
 
 
 @dataclass(frozen=True)
@@ -26,8 +32,9 @@ class Training:
     framework: bool
     osda: bool
     pair: bool
-    case: str  # a key of _HELD_OUT
+    case: str  # the split that `scores` were measured on
     scores: Mapping[str, float]
+    reported: bool = False  # among the published pairs that it learnt elements from
 
     @property
     def accuracy(self) -> str:
@@ -36,6 +43,10 @@ class Training:
                 "The model has seen routes for this pair, so expect recipes close to them. "
                 "No recipe was run."
             )
+        return _REPORTED * self.reported + self._measured
+
+    @property
+    def _measured(self) -> str:
         if not self.scores:
             return "This model file records no accuracy for a case like this. No recipe was run."
         return (
@@ -51,11 +62,13 @@ def training_of(provenance: Mapping[str, Any], code: str | None, osda: str) -> T
     systems = {tuple(system) for system in provenance.get("systems", ())}
     framework = any(known == code for known, _ in systems)
     known_osda, pair = any(key == osda for _, key in systems), (code, osda) in systems
-    case = ("system" if known_osda else "new_osda") if framework else "framework"
-    scores = provenance.get("accuracy", {}).get(case, {})
+    reported = not pair and [code, osda] in provenance.get("pairs", {}).get("systems", ())
     # A file of zeodiff 0.2.0 has scores for another way of choosing recipes.
-    is_measured = "near_10" in scores and not pair
-    return Training(framework, known_osda, pair, case, scores if is_measured else {})
+    measured = {k: v for k, v in provenance.get("accuracy", {}).items() if "near_10" in v}
+    splits = ("paper", "system") if framework else ("discovery", "framework")
+    case = next((split for split in splits if split in measured), splits[0])
+    scores = {} if pair else measured.get(case, {})
+    return Training(framework, known_osda, pair, case, scores, reported)
 
 
 def literature_cautions(
