@@ -77,3 +77,10 @@ def test_a_new_pair_is_heated_for_longer_than_a_well_known_one():
 def test_no_recipes_is_refused():
     with pytest.raises(InputError, match="at least 1"):
         choose(draws((SODIUM, 3)), 0)
+
+
+def test_for_a_new_framework_the_picks_lie_further_apart():
+    """Twice the water is worth a pick of its own only where the draws are to be trusted."""
+    evidence = draws((SODIUM, 60), (SODIUM | {"H2O": 120}, 30), (FLUORIDE, 6), doubt=1)
+    known, new = (choose(evidence, 2, is_new_framework=is_new).gels for is_new in (False, True))
+    assert not known["F"].any() and new["F"].any()

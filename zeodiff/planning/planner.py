@@ -75,8 +75,10 @@ class Planner:
                 self.model, framework, brief.osda, constraints, DRAWS, self.seed
             )
 
-        statistics = statistics_of(provenance_of(self.model))
-        return select(draw, brief, self.n, statistics, self._choosing_products(), self.seed)
+        learnt, products = provenance_of(self.model), self._choosing_products()
+        training = training_of(learnt, brief.target.framework.code, brief.osda)
+        is_new = "systems" in learnt and not training.framework
+        return select(draw, brief, self.n, statistics_of(learnt), products, self.seed, is_new)
 
     def _choosing_products(self) -> ProductModel | None:
         """The shipped product model helps only a generator that learnt all of the same routes.

@@ -16,6 +16,8 @@ from zeodiff.planning.selection.timing import heating_times
 _CANDIDATES = 400
 _SAME_RECIPE = 0.8  # a likeness: about 1.5 times one amount, or 12 °C
 _COVERING = 3  # likeness falls gently, but what a pick is near at all needs no second pick
+# For a new framework the draws are rougher guesses, so a pick stands for gels 1.6 times as far off.
+_NEW_FRAMEWORK_POWER = 0.25
 _COMMON_GEL_BONUS = 1.3  # so that it is chosen, and not a variation that is barely better
 # A recipe is not worth an autoclave if it is less safe than this, relative to the safest: for
 # a pair with many papers, and for one with none, where even the safest is a guess.
@@ -37,6 +39,7 @@ def choose(
     k: int = 10,
     merit: Callable[[pd.DataFrame], np.ndarray] | None = None,
     common_gel_leads: bool = True,
+    is_new_framework: bool = False,
 ) -> Choice:
     """At most k gels, each with a time that is long enough.
 
@@ -50,7 +53,8 @@ def choose(
     alike = likeness(gels, evidence.gels)
     times = heating_times(gels, evidence, alike)
     gels = gels.assign(time_h=times["time_h"])
-    near = alike * _is_long_enough(gels["time_h"], evidence.gels["time_h"])
+    reach = alike**_NEW_FRAMEWORK_POWER if is_new_framework else alike
+    near = reach * _is_long_enough(gels["time_h"], evidence.gels["time_h"])
     papers = evidence.papers[gels.index].to_numpy()
     merits = (merit(gels) if merit else 1) * np.where(papers > 0, _COMMON_GEL_BONUS, 1)
     safety = near @ weights * merits

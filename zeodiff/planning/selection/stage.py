@@ -43,6 +43,7 @@ def select(
     statistics: Statistics,
     products: ProductModel | None = None,
     seed: int = 0,
+    is_new_framework: bool = False,
 ) -> Selection:
     """At most n distinct gels that pass every check, the best supported first.
 
@@ -72,7 +73,11 @@ def select(
     _refuse_if_empty(vetted)
     evidence = evidence.keeping(vetted.gels)
     choice = choose(
-        evidence, n, lambda gels: merits(gels, brief, products), not brief.wishes.prefer
+        evidence,
+        n,
+        lambda gels: merits(gels, brief, products),
+        not brief.wishes.prefer,
+        is_new_framework,
     )
     shares = shares_of(choice.gels, evidence, _parameters(evidence.gels, brief))
     cautions = [warning(text) for text in draws.warnings]
