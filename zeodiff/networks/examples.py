@@ -4,6 +4,7 @@ The classes of a batch are not frozen, since Lightning sets their fields to chan
 """
 
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -108,13 +109,16 @@ class Examples:
     def __len__(self) -> int:
         return len(self.values)
 
+    def _with(self, condition: Condition, change: Callable[[Tensor], Tensor]) -> "Examples":
+        names = ("values", "ranks", "system", "paper", "row")
+        tensors = {name: change(getattr(self, name)) for name in names}
+        return Examples(condition, **tensors, reports=None)
+
     def take(self, rows: Tensor) -> "Examples":
-        tensors = (self.values, self.ranks, self.system, self.paper, self.row)
-        return Examples(self.condition.take(rows), *(tensor[rows] for tensor in tensors))
+        return self._with(self.condition.take(rows), lambda tensor: tensor[rows])
 
     def to(self, device: torch.device | str, **_: Any) -> "Examples":
-        tensors = (self.values, self.ranks, self.system, self.paper, self.row)
-        return Examples(self.condition.to(device), *(tensor.to(device) for tensor in tensors))
+        return self._with(self.condition.to(device), lambda tensor: tensor.to(device))
 
     def weights(self, by: str) -> Tensor:
         """Weights that make each route, each system, or each paper of a system, count the same."""
