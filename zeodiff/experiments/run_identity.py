@@ -47,7 +47,7 @@ def identify(config: dict[str, Any], data: RouteData) -> RunIdentity:
     code = digest(model_code([*parts, encoder_class(encoder)]))
     files = [data.source[key]["sha256"] for key in ("data", "test_data") if key in data.source]
     settings = method_settings(config) | {"code": code}
-    if parts[0].reads_pairs(model) and (pairs := data.pairs.source):
+    if generator_class(model["generator"]).reads_pairs(model) and (pairs := data.pairs.source):
         files.append(pairs["sha256"])
         settings["pairs"] = pairs["sha256"][:8]
     inputs = [code, files, routes_digest(data.train), _checkpoint_checksums(config)]
