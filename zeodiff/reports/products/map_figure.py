@@ -40,8 +40,8 @@ _MOST_LABELS, _LONGEST_LABEL = 30, 48
 def _phases(gels: pd.DataFrame) -> pd.Series:
     """Each gel's product as the legend names it, or "" if it is not known."""
     outcome = gels.get("outcome", pd.Series("", gels.index)).replace("unspecified", "failed")
-    failure = outcome.where(outcome.isin(FAILURE_COLOURS), "")
-    return failure.mask(outcome == "framework", gels.get("framework", ""))
+    kind = outcome.where(outcome.isin([*FAILURE_COLOURS, "intergrowth"]), "")
+    return kind.mask(outcome == "framework", gels.get("framework", ""))
 
 
 def _position(axis: Axis, values: np.ndarray | pd.Series) -> np.ndarray:
@@ -96,7 +96,9 @@ class _Marks:
                 self.phases.append(_key(name, "o", colour, 6))
         faces = [self.colours.get(phase, "white") for phase in phases]
         dots = self.axes.scatter(gels["x"], gels["y"], size**2, faces, marker=marker, clip_on=False)
-        dots.set(edgecolor=INK, linewidth=0.7, zorder=3 + len(self.kinds) / 4)
+        # A gel to try often differs from a run only in its heating, and must not hide the result.
+        layer = 3 + len(self.kinds) / 4 + (label == "your runs")
+        dots.set(edgecolor=INK, linewidth=0.7, zorder=layer)
         dots.set_alpha(np.where(gels["offset"] <= NEAR_THE_PLANE, 1, 0.35).tolist())
         self.kinds.append(_key(label, marker, "white", size))
 
