@@ -55,6 +55,7 @@ def test_an_own_osda_or_none(user, campaign, at):
         ("n", "many"),
         ("n", "101"),
         ("size", "-3"),
+        ("size", "30 g"),
         ("hottest", "warm"),
         ("longest", "7"),
         ("also_without", "kryptonite"),
@@ -68,6 +69,15 @@ def test_a_bad_condition_is_marked_and_the_form_is_kept(user, campaign, at, fiel
     assert list(page.errors) == [field]
     assert (page.value_of(field), page.value_of("coolest")) == (typed, "135")
     assert not campaign.batches()
+
+
+def test_a_size_may_carry_its_unit_and_a_bad_count_is_explained(user, at):
+    assert (Settings(liner_ml="45 mL").liner_ml, Settings(batch_g="7.5g").batch_g) == (45, 7.5)
+    assert "whole number from 1 to 100" in user.send(at("conditions"), {"n": "two"}).errors["n"]
+
+
+def test_a_ranked_osda_shows_the_short_name_that_recipes_use(user, at):
+    assert user.open(at("osdas")).html.select_one(".ranking h3").text.endswith("ammonium (TMAda)")
 
 
 def test_conditions_reach_the_recipes_and_come_back_in_the_form(user, workspace):
@@ -106,6 +116,7 @@ def test_the_shelf_is_edited(user, workspace):
     bottle = {"name": "our soda", "formula": "NaOH", "wt_percent": "150", "first_for": ["other"]}
     refused = user.send("/shelf/new", bottle)
     assert list(refused.errors) == ["wt_percent"]
+    assert refused.errors["wt_percent"].startswith("Strength must be")
     user.send(refused, {"wt_percent": "50"})
     form = user.open(f"/shelf/{workspace.shelf.rows()[0].id}")
     user.send(form, {"wt_percent": "45"})

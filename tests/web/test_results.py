@@ -11,8 +11,16 @@ def test_a_bad_product_is_marked_while_the_others_are_saved(user, campaign, at):
     page = user.send(at("results"), {"runs-0-product": "SZZ-13", "runs-1-product": "quartz"})
     assert list(page.errors) == ["runs-0-product"]
     assert [entry.product for entry in campaign.entries()] == ["", "quartz"]
+    assert not page.html.select("[name=runs-1-product]")
+    assert page.html.select_one("#recorded + ul .product").text == "quartz"
     assert "Saved" in user.send(page, {"runs-0-product": "SSZ-13"}).text
     assert [entry.product for entry in campaign.entries()] == ["SSZ-13", "quartz"]
+
+
+def test_a_reading_is_shown_only_where_it_adds_something(user, campaign, at):
+    for product, is_explained in {"MOR + trace CHA": False, "SSZ-13": True}.items():
+        campaign.record("G1", product=product)
+        assert ("read as" in user.open(at("results")).text) == is_explained
 
 
 def test_a_second_tab_is_told_before_it_replaces_a_result(user, campaign, at):

@@ -1,10 +1,11 @@
 """All that a campaign's recipes are asked to be, as the flat fields of a form."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from zeodiff.chemistry.names import Material, resolve_osda
 from zeodiff.data.gel_terms import read_quantity, read_value, split_names
@@ -89,10 +90,12 @@ class Settings(BaseModel):
 
     @field_validator("batch_g", "liner_ml", mode="before")
     @classmethod
-    def _size(cls, typed: Any) -> Any:
+    def _size(cls, typed: Any, field: ValidationInfo) -> Any:
         if not isinstance(typed, str):
             return typed
-        return read_value("the size", typed) if typed.strip() else None
+        unit = "g" if field.field_name == "batch_g" else "ml"
+        number = re.sub(rf"(?i)(?<=\d)\s*{unit}\s*$", "", typed)
+        return read_value("the size", number) if number.strip() else None
 
     def replace(self, **changes: Any) -> "Settings":
         return Settings(**self.model_dump() | changes)

@@ -8,6 +8,7 @@ from wtforms.widgets import HiddenInput
 
 from zeodiff.campaigns import Settings
 from zeodiff.data.gel_terms import split_names
+from zeodiff.planning.planner import MAX_RECIPES
 from zeodiff.web.forms.base import Form, has_time_unit, text_field
 from zeodiff.web.forms.short import Ticks
 
@@ -69,6 +70,10 @@ class ConditionsForm(Form):
     solvent = text_field("Solvent besides water")
     acid = text_field("Acid besides H₃PO₄ and HF")
     insist = BooleanField("Give recipes even though the OSDA does not seem to fit")
+
+    def validate_n(self, field: wtforms.StringField) -> None:
+        if not (field.data.isdecimal() and 1 <= int(field.data) <= MAX_RECIPES):
+            raise wtforms.ValidationError(f"Give a whole number from 1 to {MAX_RECIPES}.")
 
     def validate_ratios(self, rows: FieldList) -> None:
         names = [row.ratio.data for row in rows if row.low.data or row.high.data]

@@ -1,5 +1,6 @@
 """The forms of a few fields each."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 from wtforms import SelectField, SelectMultipleField
@@ -7,6 +8,9 @@ from wtforms.widgets import CheckboxInput
 
 from zeodiff.campaigns import MAX_IMPORT_BYTES, MAX_STRUCTURE_BYTES
 from zeodiff.web.forms.base import Form, gel_field, has_time_unit, text_field, upload_field
+from zeodiff.web.problems import Problem, sentence
+
+_COLUMN_WORDS = {"wt_percent": "strength", "density_g_ml": "density", "price_per_g": "price"}
 
 
 class Ticks(SelectMultipleField):
@@ -91,6 +95,13 @@ class ReagentForm(Form):
             "other": "other gels",
         },
     )
+
+    def blame(self, problem: Problem) -> None:
+        """The shelf's refusals name the columns of its file, which this form does not show."""
+        message = problem.message
+        for column, words in _COLUMN_WORDS.items():
+            message = message.replace(column, words)
+        super().blame(replace(problem, message=sentence(message)))
 
     def cells(self) -> dict[str, str]:
         return self.typed() | {"first_for": " ".join(self.first_for.data or ())}

@@ -4,6 +4,7 @@ import io
 
 from flask import Blueprint, request, send_file
 from flask.typing import ResponseReturnValue
+from wtforms import FormField
 
 from zeodiff.campaigns import NEVER_RUN, Campaign, Conflict, Entry
 from zeodiff.errors import InputError
@@ -30,12 +31,20 @@ def show(campaign_id: str) -> ResponseReturnValue:
                 said = f"Saved {saved} result{'s' * (saved != 1)}." if saved else "Nothing to save."
                 return go_to("results.show", said, campaign_id=campaign.id)
     entries = {entry.id: entry for entry in campaign.entries()}
-    in_form = {row.entry.data for row in form.runs}
+    in_form = {row.entry.data for row in form.runs if _is_open(row, entries.get(row.entry.data))}
     others = [entry for entry in reversed(entries.values()) if entry.id not in in_form]
     first = max(request.args.get("from", 0, int), 0)
     context = {"others": others, "first": first, "last": first + RUNS_PER_PAGE}
-    context |= {"product_hint": PRODUCT_HINT, "never_run": NEVER_RUN}
+    context |= {"product_hint": PRODUCT_HINT, "never_run": NEVER_RUN, "in_form": in_form}
     return page("results", campaign=campaign, form=form, entries=entries, **context)
+
+
+def _is_open(row: FormField, entry: Entry | None) -> bool:
+    """A form that comes back for one bad row leaves out the rows that were saved."""
+    if entry is None:
+        return False
+    is_saved = not row.product.errors and row.product.data in ("", entry.product)
+    return entry.status == "waiting" or not is_saved
 
 
 def _record_products(campaign: Campaign, form: ProductsForm) -> int:
