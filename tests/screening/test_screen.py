@@ -117,6 +117,11 @@ def test_filters_choose_as_a_chemist_would(filters, codes):
         ({"where": "score > 0,5"}, "with a number"),
         ({"where": "on_map = maybe"}, "true or false"),
         ({"where": "house > 1"}, "with text"),
+        ({"where": "score > 0 and house = IZA1"}, "each on its own"),
+        ({"where": "score => 0"}, ">="),
+        ({"where": "house != IZA 3"}, "one of IZA1, IZA2, IZA3"),
+        ({"where": "same_as != MFI or MEL"}, "one word"),
+        ({"where": "ring_sizes has 3,4"}, "one size"),
         ({"ring": 6}, "ring_sizes has 6"),
         ({"dimensions": 4}, "0 to 3"),
     ],
@@ -175,6 +180,20 @@ def test_a_ranking_as_a_spreadsheet_saved_it_reads_the_same(tmp_path):
     path.write_text(text.replace("WAHR", "perhaps"))
     with pytest.raises(InputError, match="row 3, column on_map"):
         read_ranking(path)
+
+
+def test_own_numbers_stay_numbers_when_a_spreadsheet_gives_them_decimal_commas(tmp_path):
+    (path := tmp_path / "r.csv").write_text("id;score;dft;note\na;1,5;-1,5E-02;x,y\nb;2;-6;z\n")
+    kept = select(path, Filters(where="dft > -5"))
+    assert kept.values.tolist() == [["a", 1.5, -0.015, "x,y"]]
+    path.write_text('id,score,sites\na,1.5,"1,2"\n')
+    assert list(read_ranking(path)["sites"]) == ["1,2"]
+
+
+def test_structures_that_are_given_for_their_ranking_are_named_as_such(candidates):
+    for given in (candidates, candidates.parent):
+        with pytest.raises(InputError, match="rank the structures"):
+            select(given)
 
 
 def test_keys_of_a_database_and_of_a_cif_can_name_the_id(tmp_path):

@@ -12,6 +12,7 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from zeodiff.chemistry.likeness import CHANNEL_RINGS
+from zeodiff.data.framework_classes import ALL_SILICA, WITH_HETEROATOMS, WITHOUT_SILICON
 from zeodiff.errors import InputError
 from zeodiff.screening.candidates import COLUMNS, DECIMALS, WHOLE_NUMBERS, shortlist_places
 from zeodiff.tables.cells import fold_name
@@ -26,6 +27,7 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 }
 _CONDITION = re.compile(r"\s*([^<>=!≥≤]+?)\s*([<>=!]=|[<>=≥≤]|(?<=\s)has\b)\s*([^<>=]*?)\s*")
 _TEXT_COLUMNS = {*COLUMNS} - {*DECIMALS, *WHOLE_NUMBERS}  # An empty one has a number's type.
+_HOUSES = (ALL_SILICA, WITH_HETEROATOMS, WITHOUT_SILICON)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 
 
@@ -139,10 +141,11 @@ class _Condition:
     @classmethod
     def parse(cls, text: str) -> "_Condition":
         if not (found := _CONDITION.fullmatch(text[:1000])):
+            advice = "In a shell, put it in quotes"
+            if re.search("[<>=≥≤]", text):  # so the shell has let it through
+                advice = "Give each on its own, with one of <, <=, =, !=, >=, > or has"
             raise InputError(
-                f"{text[:60]!r} is not one condition, such as 'score > 0'. In a shell, put it in "
-                "quotes",
-                "where",
+                f"{text[:60]!r} is not one condition, such as 'score > 0'. {advice}", "where"
             )
         return cls(found[1], found[2], found[3].strip("'\"").casefold())
 
@@ -161,12 +164,21 @@ class _Condition:
             is_wrong = not _NUMBER.fullmatch(self.value) and (is_order or bool(self.value))
             wants = "a number" * is_wrong
         else:
-            wants = "text, by =, != or has" * is_order
+            wants = "text, by =, != or has" if is_order else self._text_wanted(name)
         if wants:
             raise InputError(
                 f"{name} {self.sign} {self.value}: compare {name} with {wants}", "where"
             )
         return cells
+
+    def _text_wanted(self, name: str) -> str:
+        """What to give instead of a value that no row could have, which would fail silently."""
+        if name == "house" and self.value.upper() not in (*_HOUSES, ""):
+            return f"one of {', '.join(_HOUSES)}"
+        if name == "ring_sizes" and self.sign == "has":
+            return "one size in each condition" * (not self.value.isdigit())
+        is_one_word = self.sign == "has" or re.fullmatch(r"same_as|nearest_\d", name)
+        return "one word in each condition" * bool(is_one_word and re.search(r"\s", self.value))
 
     def holds(self, cell: Any) -> bool:
         compare = _COMPARISONS[self.sign]

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from dataclasses import replace
 from functools import lru_cache, partial
+from os import PathLike
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import pandas as pd
 from ase import Atoms
+from pandas.api.types import is_numeric_dtype
 
-from zeodiff.chemistry.structure.files import StructureEntry, iter_structures
+from zeodiff.chemistry.structure.files import READERS, StructureEntry, iter_structures
 from zeodiff.chemistry.structure.formats.text import refuse
 from zeodiff.errors import InputError
 from zeodiff.screening.batch import NO_FILE
@@ -42,11 +44,16 @@ def read_ranking(ranking: TableSource) -> pd.DataFrame:
     >>> read_ranking(pd.DataFrame({"ID": ["007"], "Score": ["1.5"]})).to_dict("records")
     [{'id': '007', 'score': 1.5}]
     """
+    if isinstance(ranking, str | PathLike):
+        path = Path(ranking)
+        if path.is_dir() or path.suffix.lower() in READERS:
+            raise InputError(f"{path} is not a ranking; rank the structures, and give that table")
     cells = read_table(ranking, ["id", "score"], [*COLUMNS, OWN_HULL])
-    return pd.DataFrame({name: _column(cells, name) for name in cells if name})
+    has_commas = any("," in score for score in texts(cells, "score"))
+    return pd.DataFrame({name: _column(cells, name, has_commas) for name in cells if name})
 
 
-def _column(cells: pd.DataFrame, name: str) -> pd.Series:
+def _column(cells: pd.DataFrame, name: str, has_decimal_commas: bool) -> pd.Series:
     if name in WHOLE_NUMBERS:
         return numbers(cells, name).round().astype("Int64")
     if name in DECIMALS or name == OWN_HULL:
@@ -62,7 +69,11 @@ def _column(cells: pd.DataFrame, name: str) -> pd.Series:
         return truths.reindex(words.index).astype("boolean")
     if name == "status":
         return words.mask(words.map(_folded) == "ok", "ok")
-    return words if name in COLUMNS else typed(words)
+    if name in COLUMNS:
+        return words
+    # A spreadsheet that gave the scores decimal commas gave them to the user's own numbers too.
+    values = typed(words.replace(",", ".", regex=True) if has_decimal_commas else words)
+    return values if is_numeric_dtype(values) else words
 
 
 @lru_cache(maxsize=100)

@@ -7,9 +7,9 @@ from zeodiff.planning.shortlist.candidates import Candidate
 from zeodiff.planning.shortlist.result import Planned
 
 LEGEND = (
-    "A score above 0 looks like a known zeolite. The hull distance is the energy above the known "
-    "frameworks at that place on the map. The cavity is the largest sphere that fits, and the "
-    "opening the largest that can travel. Binding is in neutral silica, and lower is stronger. "
+    "A score above 0 looks like a known zeolite. The hull distance is the energy above the best "
+    "similar frameworks, known or hypothetical. The cavity is the largest sphere that fits, and "
+    "the opening the largest that can travel. Binding is in neutral silica, and lower is stronger. "
     "Rivals are common frameworks that bind the OSDA better, so look for them in the product."
 )
 
