@@ -115,6 +115,13 @@ def test_a_ranking_of_codes_and_atoms_is_planned_as_an_object_and_as_a_file(tmp_
     assert "dense: it was not ranked from a file" in plan(file, **options).failures[0]
 
 
+def test_the_summary_shows_how_narrow_the_channels_other_directions_are():
+    planned = plan(pd.DataFrame({"id": ["FER"], "score": 1, "same_as": "FER"}), **SMALL)
+    row, page = planned.table().iloc[0], shortlist_html(planned)
+    assert (row["channel_ring_1d"], row["channel_ring_2d"]) == (10, 8)
+    assert "2D 10×8" in page and "opening 3.4–4.7 Å" in page  # as in the IZA's tables
+
+
 def test_a_labs_own_salt_is_the_one_that_is_weighed(ranking):
     (found,) = plan(ranking, 1, library=["TBAOH", "TMABr 98%"], **SMALL).plans
     assert "TMABr" in found.recipes[0].formula

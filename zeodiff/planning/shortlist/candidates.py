@@ -9,6 +9,7 @@ from typing import TypeAlias
 import pandas as pd
 from ase import Atoms
 
+from zeodiff.chemistry.likeness import CHANNEL_RINGS
 from zeodiff.chemistry.structure.bare import bare_framework
 from zeodiff.chemistry.structure.files import StructureEntry
 from zeodiff.errors import InputError
@@ -19,10 +20,12 @@ from zeodiff.screening.stored import entries_of_rows, read_ranking
 from zeodiff.tables.files import source_name
 
 MAX_CANDIDATES = 200
+FREE_SPHERES = ("largest_free_sphere", "largest_free_sphere_2d", "largest_free_sphere_3d")
 PORES: tuple[str, ...] = (
     "channel_dimensionality",
+    *CHANNEL_RINGS,
     "largest_included_sphere",
-    "largest_free_sphere",
+    *FREE_SPHERES,
 )
 # The structures that a ranking kept, by their rows' rank and score.
 Kept: TypeAlias = Mapping[tuple[float, float], Atoms]

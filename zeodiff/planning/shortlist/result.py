@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from zeodiff.chemistry.likeness import CHANNEL_RINGS
 from zeodiff.planning.contents import Plan
 from zeodiff.planning.shortlist.candidates import PORES, Candidate
 from zeodiff.tables.notebook import list_html, table_html
@@ -116,7 +117,9 @@ class Shortlist:
     def table(self) -> pd.DataFrame:
         """A row for each candidate, with its first recipe. Spheres are in Å."""
         table = pd.DataFrame([found.record() for found in self.candidates], columns=_COLUMNS)
-        whole = dict.fromkeys(("channel_dimensionality", "loading", "t_atoms"), "Int64")
+        whole = dict.fromkeys(
+            ("channel_dimensionality", *CHANNEL_RINGS, "loading", "t_atoms"), "Int64"
+        )
         return table.astype(whole | {"fits": "boolean"})
 
     def __repr__(self) -> str:

@@ -23,9 +23,8 @@ def print_shortlist(planned: Shortlist, console: Console) -> None:
         candidate, plan = found.candidate, found.plan
         cells = [candidate.id, f"{candidate.score:.2f}", wording.hull_text(candidate)]
         if plan:
-            opening_a = found.pores["largest_free_sphere"]
             binding = f"{found.fit.binding_kj_mol_si:.1f}" if found.fit else ""
-            pores = f"{found.pores['channel_dimensionality']:.0f}D {opening_a:.1f} Å"
+            pores = f"{found.pores['channel_dimensionality']:.0f}D {wording.opening_text(found)}"
             cells += [pores, wording.osda_text(found), binding, plan.recipes[0].family]
         table.add_row(*map(Text, cells if plan else [*cells, "no plan"]))
     console.print(table)

@@ -3,13 +3,15 @@
 import math
 
 from zeodiff.cautions import Caution, Severity
-from zeodiff.planning.shortlist.candidates import Candidate
+from zeodiff.chemistry.likeness import CHANNEL_RINGS
+from zeodiff.planning.shortlist.candidates import FREE_SPHERES, Candidate
 from zeodiff.planning.shortlist.result import Planned
 
 LEGEND = (
     "A score above 0 looks like a known zeolite. The hull distance is the energy above the best "
     "similar frameworks, known or hypothetical. The cavity is the largest sphere that fits, and "
-    "the opening the largest that can travel. Binding is in neutral silica, and lower is stronger. "
+    "the opening the largest that can travel, from the channels' narrowest direction to their "
+    "widest. Binding is in neutral silica, and lower is stronger. "
     "Rivals are common frameworks that bind the OSDA better, so look for them in the product."
 )
 
@@ -21,13 +23,19 @@ def hull_text(candidate: Candidate) -> str:
 
 def channels_text(found: Planned) -> str:
     dimensions = int(found.pores["channel_dimensionality"])
-    return f"{dimensions}D" if dimensions else "closed cages"
+    rings = "×".join(f"{found.pores[name]:.0f}" for name in CHANNEL_RINGS[:dimensions])
+    return f"{dimensions}D {rings}" if dimensions else "closed cages"
+
+
+def opening_text(found: Planned) -> str:
+    """A range where some direction is narrower, since its rings may be flattened shut."""
+    dimensions = max(int(found.pores["channel_dimensionality"]), 1)
+    ends = (f"{found.pores[FREE_SPHERES[place]]:.1f}" for place in (dimensions - 1, 0))
+    return "–".join(dict.fromkeys(ends)) + " Å"
 
 
 def spheres_text(found: Planned) -> str:
-    return "cavity {largest_included_sphere:.1f} Å, opening {largest_free_sphere:.1f} Å".format(
-        **found.pores
-    )
+    return f"cavity {found.pores['largest_included_sphere']:.1f} Å, opening {opening_text(found)}"
 
 
 def osda_text(found: Planned) -> str:
