@@ -12,7 +12,6 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from zeodiff.chemistry.likeness import CHANNEL_RINGS
-from zeodiff.data.framework_classes import ALL_SILICA, WITH_HETEROATOMS, WITHOUT_SILICON
 from zeodiff.errors import InputError
 from zeodiff.screening.candidates import COLUMNS, DECIMALS, WHOLE_NUMBERS, shortlist_places
 from zeodiff.tables.cells import fold_name
@@ -27,7 +26,7 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 }
 _CONDITION = re.compile(r"\s*([^<>=!≥≤]+?)\s*([<>=!]=|[<>=≥≤]|(?<=\s)has\b)\s*([^<>=]*?)\s*")
 _TEXT_COLUMNS = {*COLUMNS} - {*DECIMALS, *WHOLE_NUMBERS}  # An empty one has a number's type.
-_HOUSES = (ALL_SILICA, WITH_HETEROATOMS, WITHOUT_SILICON)
+_HOUSES = ("IZA1", "IZA2", "IZA3")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 
 
