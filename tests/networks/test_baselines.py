@@ -83,7 +83,7 @@ def test_the_stored_forest_weights_systems_as_scikit_learns_leaves_do(tmp_path, 
         ExtraTreesRegressor, "fit", lambda *arguments: grown.append(arguments) or grow(*arguments)
     )
     model = fitted("forest", route_data(tmp_path, toy_sheet()))
-    [(forest, systems, _)] = grown
+    [(forest, systems, *_)] = grown
     query = model.condition(load_framework("MFI"), "CCN(CC)CC")
     features = torch.cat([query.block(name) for name in model.generator.blocks], dim=1)
     same = forest.apply(systems) == forest.apply(features.numpy())

@@ -78,7 +78,7 @@ def test_a_run_where_nothing_relaxes_is_an_error_and_keeps_earlier_files(folder,
 def test_a_code_a_file_and_atoms_reach_one_minimum(folder):
     atoms = framework_atoms("SOD")
     relaxed = relax(["sod", folder / "broken.cif", folder / "SOD.cif", atoms], workers=1)
-    assert list(relaxed.table["id"]) == ["SOD", "broken", "SOD", "structure:4"]
+    assert list(relaxed.table["id"]) == ["SOD", "broken", "in/SOD", "structure:4"]
     assert list(relaxed.structures) == [0, 2, 3]
     energies = relaxed.table["energy_kj_mol_si"].dropna()
     assert energies.max() - energies.min() < 0.01
