@@ -62,6 +62,10 @@ class Condition:
             return self.frameworks.blocks[name][self.framework_index]
         return self.osdas.blocks[name][self.osda_index]
 
+    def joined_blocks(self, names: list[str]) -> Tensor:
+        """These blocks side by side, with a row for each system."""
+        return torch.cat([self.block(name) for name in names], dim=1)
+
     def take(self, rows: Tensor | slice) -> Self:
         return replace(
             self, framework_index=self.framework_index[rows], osda_index=self.osda_index[rows]

@@ -66,7 +66,8 @@ class ElementForest(nn.Module):
             self.register_buffer(name, torch.empty(0))
 
     def _features(self, condition: Condition) -> Tensor:
-        return torch.cat([condition.block(name) for name in self.blocks], dim=1)
+        """`benchmarks.ingredients` overrides this, to add docking."""
+        return condition.joined_blocks(self.blocks)
 
     def fit(self, reports: Reports) -> None:
         system, shares = route_shares(reports)

@@ -30,15 +30,12 @@ class Generator(Resampler):
         for name in (*TREE_TENSORS, "leaves"):
             self.register_buffer(name, torch.empty(0))
 
-    def _features(self, condition: Condition) -> Tensor:
-        return torch.cat([condition.block(name) for name in self.blocks], dim=1)
-
     def learn_systems(self, systems: Condition, examples: Examples) -> None:
         # A system's routes never part, so its mean gives the same splits as they would.
         ranks = filled(examples.ranks, examples.system)
         sums = ranks.new_zeros(len(systems), ranks.shape[1]).index_add(0, self.system_of, ranks)
         trees = grow_trees(
-            self._features(systems),
+            systems.joined_blocks(self.blocks),
             sums / self.system_of.bincount()[:, None],
             n_estimators=self.trees,
             min_samples_leaf=self.systems_a_leaf,
@@ -50,7 +47,7 @@ class Generator(Resampler):
         self.leaves = self._leaves(systems)
 
     def _leaves(self, condition: Condition) -> Tensor:
-        return reach_leaves(self, self._features(condition), len(self.system_of))
+        return reach_leaves(self, condition.joined_blocks(self.blocks), len(self.system_of))
 
     def system_weights(self, condition: Condition) -> Tensor:
         shared = (self.leaves == leaves for leaves in self._leaves(condition))

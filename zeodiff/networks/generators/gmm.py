@@ -48,9 +48,6 @@ class Generator(BaseGenerator):
         for name in ("projection", "weights", "means", "covariances"):
             self.register_buffer(name, torch.empty(0))
 
-    def _descriptors(self, condition: Condition) -> Tensor:
-        return torch.cat([condition.block(name) for name in self.blocks], dim=1)
-
     def check_settings(self) -> None:
         if self.components > self.points:
             raise InputError(f"{self.components} components need more than {self.points} points")
@@ -62,7 +59,7 @@ class Generator(BaseGenerator):
         # GaussianMixture takes no weights, so the routes are resampled to even out the systems.
         rows = torch.multinomial(examples.weights("system"), self.points, replacement=True)
         values = filled(examples.values, examples.system)[rows].double()
-        descriptors = self._descriptors(examples.condition)[rows]
+        descriptors = examples.condition.joined_blocks(self.blocks)[rows]
         self.standardiser.fit(descriptors)
         features = self.standardiser(descriptors).double()
 
@@ -83,7 +80,7 @@ class Generator(BaseGenerator):
         self.covariances = torch.tensor(mixture.covariances_)
 
     def draw(self, condition: Condition, n: int, rng: torch.Generator) -> Tensor:
-        places = self.standardiser(self._descriptors(condition)).double() @ self.projection
+        places = self.standardiser(condition.joined_blocks(self.blocks)).double() @ self.projection
         return conditional_draws(self.weights, self.means, self.covariances, places, n, rng).float()
 
 
