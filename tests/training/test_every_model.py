@@ -77,7 +77,7 @@ def test_fit_save_load_and_sample(name, sheet, tmp_path):
     ("name", "encoder"),
     [
         *((name, "egnn") for name in sorted(set(NEURAL) - {"kinds_bnn", "kinds_realnvp"})),
-        ("diffsyn", "shallow_egnn"),
+        *((name, "shallow_egnn") for name in ("ddpm", "diffsyn", "kinds_vae")),
     ],
 )
 def test_neural_models_run_with_the_graph_encoders(name, encoder, sheet, tmp_path, monkeypatch):

@@ -78,7 +78,7 @@ def prepared_model(
     }
     if generator.reads_pairs(design["settings"]):
         pairs = data.pairs.beside(routes, data.withheld)
-        examples = replace(examples, reports=as_reports(routes, pairs))
+        examples = replace(examples, reports=as_reports(routes, pairs, generator.needs_graphs))
         if source := data.pairs.source:
             learnt["pairs"] = source | {"systems": pairs[SYSTEM].drop_duplicates().values.tolist()}
     generator.prepare(examples)

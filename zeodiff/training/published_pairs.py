@@ -95,13 +95,14 @@ def _components(routes: RouteTable) -> pd.DataFrame:
     return pd.concat([_keys(routes), routes[list(GEL_COLUMNS)] != 0], axis=1)
 
 
-def as_reports(routes: RouteTable, pairs: pd.DataFrame) -> Reports:
+def as_reports(routes: RouteTable, pairs: pd.DataFrame, graphs: bool = False) -> Reports:
     """The routes and the pairs `beside` them, for a generator."""
     table = pd.concat([_components(routes), pairs], ignore_index=True)
     frameworks = {code: load_framework(code) for code in table["framework"].unique()}
     systems = system_names(table)
+    queries = [(frameworks[code], osda) for code, osda in table[SYSTEM].values]
     return Reports(
-        build_condition([(frameworks[c], osda) for c, osda in table[SYSTEM].values], shapes=False),
+        build_condition(queries, graphs, shapes=False),
         torch.tensor(table[list(GEL_COLUMNS)].to_numpy(bool)),
         torch.tensor(pd.factorize(systems)[0]),
         torch.tensor(pd.factorize(table["paper"].where(table["paper"] != "", systems))[0]),

@@ -1,0 +1,66 @@
+"""Whole runs on a CUDA GPU. They are skipped where there is none."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from tests.structures import framework_atoms
+from tests.toy_routes import CODES, QUICK, TPA, write_sheet
+from zeodiff.chemistry.framework import load_framework
+from zeodiff.chemistry.gel import capped
+from zeodiff.configs import CONFIG_DIR, load_config
+from zeodiff.evaluate import evaluate
+from zeodiff.train import train
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+
+MODELS = sorted(path.stem for path in Path(CONFIG_DIR, "model").glob("*.yaml"))
+NEURAL = [name for name in MODELS if "training" in load_config("train", f"model={name}").model]
+ON_GPU = [setting for setting in QUICK if setting != "trainer=cpu"]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    (tmp_path / "iza/cif").mkdir(parents=True)
+    for code in CODES:  # for shallow_egnn
+        framework_atoms(code).write(tmp_path / f"iza/cif/{code}.cif")
+    monkeypatch.setenv("ZEODIFF_DATA", str(tmp_path))
+    places = [f"data.path={write_sheet(tmp_path / 'toy.csv')}", f"runs_dir={tmp_path}/runs"]
+
+    def finished(name, *overrides):
+        quick = [s for s in ON_GPU if name in NEURAL or "model.training" not in s]
+        return train(load_config("train", f"model={name}", *quick, *places, *overrides))
+
+    return finished
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_run_on_the_gpu_scores_as_its_file_does_on_a_cpu(name, run):
+    finished = run(name, "draws=2000")
+    assert torch.cuda.get_device_name() in (finished.folder / "run.json").read_text()
+    on_cpu = evaluate(load_config("evaluate", f"run={finished.folder}", "draws=2000"))
+    # The two devices have different random streams.
+    assert on_cpu["energy"] == pytest.approx(finished.scores["energy"], abs=0.02)
+
+
+@pytest.mark.parametrize("name", NEURAL)
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        "encoder=egnn",
+        "encoder=egnn encoder.fine_tune=true",
+        "encoder=shallow_egnn",
+        "+trainer.precision=bf16-mixed",
+        "+trainer.precision=16-mixed encoder=egnn encoder.fine_tune=true",
+        "+trainer.precision=64-true",
+    ],
+)
+def test_every_encoder_and_precision_trains_on_the_gpu(name, overrides, run):
+    torch.cuda.reset_peak_memory_stats()
+    held_before = torch.cuda.memory_allocated()
+    model = run(name, *overrides.split()).model
+    assert torch.cuda.max_memory_allocated() > held_before
+    assert np.isfinite(model.provenance["training"]["validation_energy"])
+    assert np.isfinite(capped(model.draw(load_framework("CHA"), TPA, 8))).all()
