@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from tests.structures import framework_atoms
-from tests.toy_routes import CODES, QUICK, TPA, write_sheet
+from tests.toy_routes import CODES, QUICK, TMA, TPA, write_sheet
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.gel import capped
 from zeodiff.configs import CONFIG_DIR, load_config
@@ -64,3 +64,13 @@ def test_every_encoder_and_precision_trains_on_the_gpu(name, overrides, run):
     assert torch.cuda.max_memory_allocated() > held_before
     assert np.isfinite(model.provenance["training"]["validation_energy"])
     assert np.isfinite(capped(model.draw(load_framework("CHA"), TPA, 8))).all()
+
+
+@pytest.mark.parametrize("name", ["ddpm", "diffsyn"])
+def test_systems_drawn_together_get_the_draws_that_they_get_alone(name, run):
+    model = run(name).model
+    model.generator.to("cuda")
+    systems = [(load_framework("CHA"), TMA), (load_framework("SOD"), "")]
+    for system, together in zip(systems, model.draw_systems(systems, 30), strict=True):
+        # Rounding can move a draw that lies between two common values.
+        assert np.isclose(together, model.draw(*system, 30), rtol=1e-2).all(axis=1).mean() > 0.85

@@ -1,6 +1,6 @@
 """The paper's model: a DDPM with classifier-free guidance on a system's embedding."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -87,17 +87,22 @@ class Generator(BaseGenerator):
         return denoise
 
     def _sample(
-        self, condition: Condition, n: int, rng: torch.Generator, w: float, steps: int
+        self, condition: Condition, n: int, rngs: Sequence[torch.Generator], w: float, steps: int
     ) -> Tensor:
         shape = (len(condition) * n, len(self.layout.columns))
-        draws = self.process.sample(self._denoise(condition, n, w), shape, steps, rng)
+        draws = self.process.sample(self._denoise(condition, n, w), shape, steps, *rngs)
         return draws.unflatten(0, (-1, n))
 
     def draw(self, condition: Condition, n: int, rng: torch.Generator) -> Tensor:
-        return self._sample(condition, n, rng, self.w, self.steps)
+        return self._sample(condition, n, [rng], self.w, self.steps)
+
+    def draw_each(self, condition: Condition, n: int, rngs: Sequence[torch.Generator]) -> Tensor:
+        if condition.device.type == "cpu":  # where one system's draws fit the cache
+            return super().draw_each(condition, n, rngs)
+        return self._sample(condition, n, rngs, self.w, self.steps)
 
     def draw_for_validation(self, condition: Condition, n: int, rng: torch.Generator) -> Tensor:
-        return self._sample(condition, n, rng, 0.0, _VALIDATION_STEPS)
+        return self._sample(condition, n, [rng], 0.0, _VALIDATION_STEPS)
 
     def trajectory(
         self, condition: Condition, n: int, rng: torch.Generator
