@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 from pydantic import NonNegativeInt, PositiveInt
 
 from zeodiff.configs import plain, run_command
@@ -14,8 +14,8 @@ def evaluate(cfg: DictConfig) -> dict[str, float]:
     """Score a run, a model file or a table of recipes, and return the means over test systems."""
     from zeodiff.evaluation.recipe_files import score_recipe_file
     from zeodiff.evaluation.scores import mean_scores
-    from zeodiff.experiments.finished_runs import SCORES_FILE
-    from zeodiff.experiments.scoring import score_model, scores_text
+    from zeodiff.experiments.finished_runs import CONFIG_FILE, SCORES_FILE
+    from zeodiff.experiments.scoring import score_model, scores_text, scoring_device
     from zeodiff.models.recipe_model import load_model
     from zeodiff.storage.datasets import ZEOSYN, data_path
     from zeodiff.storage.model_file import MODEL_FILE
@@ -45,6 +45,9 @@ def evaluate(cfg: DictConfig) -> dict[str, float]:
         model = load_model(model_file, **config["settings"])
         reported = model.provenance.get("pairs", {}).get("systems", [])
         data.check_unseen([*model.provenance["systems"], *reported], str(model_file))
+        # As the run did, since a GPU has other random numbers.
+        trainer = OmegaConf.load(run / CONFIG_FILE).trainer if cfg.run else {}
+        model.generator.to(scoring_device(trainer))
         by_system, _ = score_model(model, data.train, data.test, cfg.draws, cfg.seed)
     if cfg.out:
         write_table(by_system, cfg.out)

@@ -37,12 +37,14 @@ def run(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_a_run_on_the_gpu_scores_as_its_file_does_on_a_cpu(name, run):
+def test_a_run_on_the_gpu_scores_the_same_again_and_alike_on_a_cpu(name, run, monkeypatch):
     finished = run(name, "draws=2000")
     assert torch.cuda.get_device_name() in (finished.folder / "run.json").read_text()
-    on_cpu = evaluate(load_config("evaluate", f"run={finished.folder}", "draws=2000"))
-    # The two devices have different random streams.
-    assert on_cpu["energy"] == pytest.approx(finished.scores["energy"], abs=0.02)
+    again = load_config("evaluate", f"run={finished.folder}", "draws=2000")
+    assert evaluate(again)["energy"] == pytest.approx(finished.scores["energy"], abs=1e-4)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    # The two devices have different random numbers.
+    assert evaluate(again)["energy"] == pytest.approx(finished.scores["energy"], abs=0.02)
 
 
 @pytest.mark.parametrize("name", NEURAL)

@@ -25,7 +25,7 @@ from zeodiff.errors import InputError
 from zeodiff.experiments.finished_runs import CONFIG_FILE, RECORD_FILE, is_finished
 from zeodiff.experiments.run_config import KNOWN_KEYS
 from zeodiff.experiments.run_identity import RunIdentity, claim_folder, identify, sampling_settings
-from zeodiff.experiments.scoring import score_model, scores_text, write_scores
+from zeodiff.experiments.scoring import score_model, scores_text, scoring_device, write_scores
 from zeodiff.experiments.tracking import agent_is_waiting, log_distributions, log_scores, tracked
 from zeodiff.models.gel_generator import check_draws
 from zeodiff.models.recipe_model import RecipeModel, load_model
@@ -141,7 +141,7 @@ def _train(
 def _record(
     config: dict[str, Any], data: RouteData, model: RecipeModel, folder: Path, loggers: list[Logger]
 ) -> dict[str, Any]:
-    on_gpu = config["trainer"].get("accelerator") != "cpu" and torch.cuda.is_available()
+    device = scoring_device(config["trainer"])
     record = {
         "zeodiff": __version__,
         "model": config["model"]["name"],
@@ -150,12 +150,12 @@ def _record(
         "source": data.source,
         "train_digest": routes_digest(data.train),
         "test_digest": routes_digest(data.test),
-        "device": torch.cuda.get_device_name() if on_gpu else "cpu",
+        "device": torch.cuda.get_device_name() if device == "cuda" else device,
         "training": model.provenance["training"],
         "scores": {},
     }
     if len(data.test):
-        model.generator.to("cuda" if on_gpu else "cpu")
+        model.generator.to(device)
         log.info("Scoring %d recipes for each system", config["draws"])
         _seed_global_streams(config["seed"])
         drawn: list[pd.DataFrame] = []

@@ -3,8 +3,10 @@
 import json
 import time
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+import torch
 
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.gel import RecipeTable, RouteTable
@@ -19,6 +21,11 @@ from zeodiff.storage.atomic import write_text
 from zeodiff.tables import write_table
 
 _KEPT_DRAWS = 100  # of each system, which is plenty for a pooled histogram
+
+
+def scoring_device(trainer: dict[str, Any]) -> str:
+    """A CUDA GPU if there is one, unless a config's `trainer` keeps to the CPU."""
+    return "cuda" if trainer.get("accelerator") != "cpu" and torch.cuda.is_available() else "cpu"
 
 
 def score_model(
