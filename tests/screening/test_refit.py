@@ -40,6 +40,7 @@ def test_a_refit_is_compared_on_nets_that_neither_saw_and_resumes(tmp_path, monk
         refit.refit_ranker(path, silicon, OLD, **options)
 
     monkeypatch.setattr(minimum, "relax_net", None)  # all that is left to do is to fit
+    assert refit.refit_ranker(path, silicon, None, **options).scores.empty  # as when forced
     nets = [WHOLE[code]["topology_key"] for code in KNOWN]
     found = refit.refit_ranker(path, silicon, replace(OLD, provenance={"nets": nets}), **options)
     scores = found.scores.set_index("id")

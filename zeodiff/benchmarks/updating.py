@@ -4,10 +4,12 @@
 
 The stand-in has that sheet's size, layout and defects, and more than its 3,096 papers and 921
 molecules. Its gels are drawn from the shipped generator, so no score on it means anything.
+`--frameworks 12000` times the ranker's update instead, on displaced copies of our 850 frameworks.
 """
 
 import argparse
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -15,6 +17,7 @@ import numpy as np
 import pandas as pd
 from rdkit import Chem
 
+from zeodiff.benchmarks.ranking import write_set
 from zeodiff.benchmarks.whole_command import run_measured
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.gel import COMPONENTS, gels_of
@@ -22,7 +25,7 @@ from zeodiff.chemistry.osda import osda_key
 from zeodiff.docking.ranking.ranker import load_osda_ranker
 from zeodiff.errors import one_line_errors
 from zeodiff.models.recipe_model import load_model
-from zeodiff.storage.datasets import OSDA_PAIRS, ZEOSYN
+from zeodiff.storage.datasets import HYPOTHETICALS, OSDA_PAIRS, ZEOSYN, data_path
 from zeodiff.storage.model_file import GENERATOR, OSDA_RANKER, SHIPPED_DIR
 
 _ROUTES_PER_PAPER, _PAIRS_PER_PAPER, _DRAWS = 23_961 / 7_700, 5_722 / 7_700, 8
@@ -141,22 +144,37 @@ def write_stand_in(
     )
 
 
+def _print_spent(spent: list[dict[str, float]]) -> None:
+    runs = pd.DataFrame(spent)
+    wall, cpu = runs[["seconds", "cpu_seconds"]].sum() / 60
+    peak_gb = runs["peak_all_mb"].max() / 1000
+    print(f"update: {wall:.1f} minutes, {cpu:.1f} CPU minutes, {peak_gb:.2f} GB", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--papers", type=int, default=7_700)
-    share = (papers := parser.parse_args().papers) / 7_700
+    parser.add_argument("--frameworks", type=int, metavar="COUNT")
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         data, models, cache = (Path(scratch, name) for name in ("data", "models", "cache"))
-        print(write_stand_in(data, papers, round(2_500 * share), round(600 * share)), flush=True)
+        if arguments.frameworks:
+            (data / ZEOSYN).parent.mkdir(parents=True)
+            shutil.copyfile(data_path(ZEOSYN), data / ZEOSYN)
+            write_set(data / HYPOTHETICALS, arguments.frameworks)
+        else:
+            share = arguments.papers / 7_700
+            sizes = arguments.papers, round(2_500 * share), round(600 * share)
+            print(write_stand_in(data, *sizes), flush=True)
         os.environ |= {"ZEODIFF_DATA": str(data), "ZEODIFF_MODELS": str(models)}
+        if arguments.frameworks:  # Forced, since copies leave no unseen net to compare on.
+            _print_spent([run_measured(["update", "--frameworks", "--force"], cache)])
+            return
         # The shipped generator made these gels, so it may win. Then the last fit has to be forced.
         spent = [run_measured(["update"], cache, may_fail=True)]
         if not (models / "in-use.json").exists():
             spent.append(run_measured(["update", "--force"], cache))
-        runs = pd.DataFrame(spent)
-        wall, cpu = runs[["seconds", "cpu_seconds"]].sum() / 60
-        peak_gb = runs["peak_all_mb"].max() / 1000
-        print(f"update: {wall:.1f} minutes, {cpu:.1f} CPU minutes, {peak_gb:.2f} GB", flush=True)
+        _print_spent(spent)
         for _ in range(2):
             warm = run_measured(["suggest", "SSZ-13", "--osda", "TMAda"], cache)
         print(f"A warm suggest with those models: {warm['cpu_seconds']:.1f} CPU s")

@@ -220,12 +220,13 @@ def _ranker(force: bool, workers: int | None, say: Say) -> Update:
     check_routes(routes := read_routes(sheet).table, sheet.name)
     say("Relaxing and describing the frameworks, and fitting the ranker")
     si_fractions = classes_from_gels(routes)["si_fraction"]
-    refit = refit_ranker(hypothetical, si_fractions, load_ranker(), workers=workers, progress=True)
-    known, unmade = (refit.scores[refit.scores["is_known"] == kind] for kind in (True, False))
-    # For each known framework, the share of hypothetical ones that outscore it.
-    outscored = ((unmade[side].values >= known[[side]].values).mean(1) for side in ("old", "new"))
-    scores = _compared(*(pd.DataFrame({"Frameworks: 1 - AUC": loss}) for loss in outscored))
+    old, scores = None if force else load_ranker(), pd.DataFrame()
+    refit = refit_ranker(hypothetical, si_fractions, old, workers=workers, progress=True)
     if not force:
+        known, unmade = (refit.scores[refit.scores["is_known"] == kind] for kind in (True, False))
+        # For each known framework, the share of hypothetical ones that outscore it.
+        outscored = ((unmade[s].values >= known[[s]].values).mean(1) for s in ("old", "new"))
+        scores = _compared(*(pd.DataFrame({"Frameworks: 1 - AUC": loss}) for loss in outscored))
         _refuse_if_worse(scores)
     refit.ranker.save(folder / RANKER)
     return _switch(folder, [RANKER], scores, say)

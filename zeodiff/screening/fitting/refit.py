@@ -17,6 +17,7 @@ from zeodiff.screening.fitting.corpus import (
     HYPOTHETICAL,
     KNOWN,
     LEFT_OUT,
+    FrameworkCorpus,
     RankerSettings,
     Runner,
     Sources,
@@ -46,7 +47,7 @@ class RankerRefit:
 def refit_ranker(
     hypothetical: Path,
     si_fractions: pd.Series,
-    old: Ranker,
+    old: Ranker | None,
     *,
     training: int = 10_000,
     codes: Iterable[str] | None = None,
@@ -57,7 +58,8 @@ def refit_ranker(
     The known frameworks (or those in `codes`), their houses and the settings are the shipped
     ranker's, so the few that it never saw stay unseen by every refit. Each relaxation is cached, so
     a call that was killed goes on where it stopped. `si_fractions` is by framework code, as
-    `classes_from_gels` gives it. `options` are the runner's.
+    `classes_from_gels` gives it. Without an `old` ranker nothing is scored. `options` are the
+    runner's.
     """
     shipped = load_ranker(SHIPPED_RANKER).provenance
     chosen, houses = shipped["chosen"], pd.Series(shipped["houses"], name="house")
@@ -79,6 +81,26 @@ def refit_ranker(
     table = corpus.table
     table.loc[table["set"] == KNOWN, "split"] = "train"
 
+    unseen = None if old is None else _unseen(corpus, old, hypothetical)
+
+    report("Fitting the ranker")
+    ranker = fit_ranker(corpus, settings, "train")
+    origin = {"settings": asdict(settings), "sources": {"hypothetical": [Path(hypothetical).name]}}
+    ranker = replace(ranker, provenance=ranker.provenance | origin)
+    if old is None or unseen is None:
+        return RankerRefit(ranker, pd.DataFrame())
+    entries = [corpus.entries[row] for row in unseen.index]
+    scores = unseen[["id"]].assign(
+        is_known=unseen["set"] == LEFT_OUT,
+        old=results(run(entries, partial(_score, old.score, old.basis))),
+        new=ranker.score(soap_features(corpus.blocks, settings.soap.cutoff_a)[unseen.index]),
+    )
+    return RankerRefit(ranker, scores)
+
+
+def _unseen(corpus: FrameworkCorpus, old: Ranker, hypothetical: Path) -> pd.DataFrame:
+    """The rows of the nets that neither ranker learns from."""
+    table = corpus.table
     seen = {*table.loc[table["split"] == "train", "net"], *(old.trained_nets or ())}
     unseen = table.iloc[corpus.rows(LEFT_OUT, HYPOTHETICAL)].drop_duplicates("net")
     unseen = unseen[~unseen["net"].isin(seen) & (unseen["id"] != _SULFIDE)]
@@ -87,23 +109,10 @@ def refit_ranker(
         if count < _LEAST_UNSEEN[kind]:
             raise InputError(
                 f"{hypothetical} leaves {count} {kind} frameworks that neither the old ranker nor "
-                f"a new one is trained on, and comparing the two needs {_LEAST_UNSEEN[kind]}"
+                f"a new one is trained on, and comparing the two needs {_LEAST_UNSEEN[kind]}",
+                "force",
             )
-
-    report("Fitting the ranker")
-    ranker = fit_ranker(corpus, settings, "train")
-    origin = {"settings": asdict(settings), "sources": {"hypothetical": [Path(hypothetical).name]}}
-    spectra = soap_features(corpus.blocks, settings.soap.cutoff_a)[unseen.index]
-    scores = unseen[["id"]].assign(
-        is_known=is_known,
-        old=results(
-            run(
-                [corpus.entries[row] for row in unseen.index], partial(_score, old.score, old.basis)
-            )
-        ),
-        new=ranker.score(spectra),
-    )
-    return RankerRefit(replace(ranker, provenance=ranker.provenance | origin), scores)
+    return unseen
 
 
 def _score(score: Linear, basis: RadialBasis, atoms: Atoms) -> float:
