@@ -66,15 +66,20 @@ _CALLS: dict[str, Callable[[], object]] = {
 _Jobs = Iterator[tuple[str, Callable[[], object]]]
 
 
-def write_inputs(rows: int) -> None:
-    """A lab's random results, a tenth as many shaken frameworks, and one powder pattern."""
+def lab_results(rows: int) -> pd.DataFrame:
+    """Random gels, with random products."""
     rng = np.random.default_rng(0)
     ranges = {"Si/Al": (5, 100), "Na/Si": (0.05, 0.8), "SDA/Si": (0.03, 0.4), "H2O/Si": (10, 60)}
     ranges |= {"temperature_C": (130, 180), "time_h": (24, 240)}
     gels = {name: low * (high / low) ** rng.random(rows) for name, (low, high) in ranges.items()}
     osdas = rng.choice(["TMAda", "TEAOH", "TPAOH"], rows, p=[0.8, 0.1, 0.1])
-    results = pd.DataFrame(gels).round(3).assign(osda=osdas, product=rng.choice(_PRODUCTS, rows))
-    results.to_csv("lab.csv", index=False)
+    return pd.DataFrame(gels).round(3).assign(osda=osdas, product=rng.choice(_PRODUCTS, rows))
+
+
+def write_inputs(rows: int) -> None:
+    """A lab's results, a tenth as many shaken frameworks, and one powder pattern."""
+    lab_results(rows).to_csv("lab.csv", index=False)
+    rng = np.random.default_rng(0)
     nets = [shipped_geometry(code) for code in islice(cycle(_CODES), rows // 10)]
     for number, atoms in enumerate(nets):
         atoms.rattle(0.03, rng=rng)
