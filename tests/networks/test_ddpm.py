@@ -219,3 +219,12 @@ def test_a_setting_of_the_kind_prior_names_the_model_that_has_it(words):
     with pytest.raises(InputError, match=r"model\.prior\.\w+ is no setting.*model=kinds_ddpm"):
         load_config("train", *words)
     assert load_config("train", "model=kinds_ddpm", "model.prior.forest=null")
+
+
+def test_the_memory_of_a_system_with_one_route_is_not_that_route(tmp_path):
+    sheet = toy_sheet(routes_each=1)
+    sheet["H2O"] *= np.linspace(1, 1.5, len(sheet))  # so that no two routes agree
+    data = route_data(sheet, tmp_path)
+    model = trained(data, steps=1)
+    routes = model.generator._coordinates(torch.tensor(model.codec.encode(data.train)).float())
+    assert torch.cdist(model.generator.memory.mean_gel, routes, p=np.inf).min() > 1e-3

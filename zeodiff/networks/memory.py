@@ -1,7 +1,7 @@
 """A memory of training systems, and the attention that tells from it which gels suit a query.
 
-The memory holds no route. For each system it has the encoder's views of it (its *key*), its mean
-gel, and its shares of the *prototypes*. A system that is only a published pair has no shares, and
+The memory holds no route. For each system it has the encoder's views of it (its *key*), its shares
+of the *prototypes*, and their mean gel. A system that is only a published pair has no shares, and
 its mean gel has elements but no amounts.
 
 Every head scores each system by its likeness to the query. The first head hands out the systems'

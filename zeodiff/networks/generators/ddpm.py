@@ -135,7 +135,10 @@ class Generator(BaseGenerator):
         elements = _PRESENT * (2.0 * reports.present[routes:] - 1)
         elements = elements.masked_fill(~reports.told, torch.nan)
         self.pair_gels = torch.cat([elements, torch.full_like(elements, torch.nan)], 1)
-        gels = torch.cat([self._coordinates(examples.values), self.pair_gels])
+        # Its prototype stands for each route, or the mean gel of a lone one would be that route.
+        is_unreported = self._coordinates(examples.values).isnan()
+        stand_ins = self._prototypes()[prototype].masked_fill(is_unreported, torch.nan)
+        gels = torch.cat([stand_ins, self.pair_gels])
         systems, system = one_row_a_system(reports)
         self.memory.add(reports, gels, prototype, self._settled_views(systems))
         self._newest = None if self.encoder.is_fixed else systems
