@@ -239,6 +239,13 @@ def test_a_net_has_one_place_on_the_short_list_even_if_its_first_row_is_filtered
     ]
 
 
+def test_an_empty_selection_writes_no_map_and_owns_to_the_older_file(whole, tmp_path):
+    (out := tmp_path / "few.csv").write_text("id,score\nold,1\n")
+    flags = "--where", "score > 99", "--out", out, "--map", tmp_path / "map.png"
+    assert "still holds an earlier result" in run("select", whole[0], *flags)
+    assert list(tmp_path.iterdir()) == [out]
+
+
 def test_the_map_names_its_marks_and_keeps_text_as_text(whole, tmp_path):
     table = whole[1].assign(id="<b>" + whole[1]["id"], same_as=None, score=1.0)
     stored.write_ranking_table(table, path := tmp_path / "$x^$.parquet")

@@ -75,7 +75,8 @@ def test_more_papers_give_better_models_which_switch_last_and_resume(models, mon
         with pytest.raises(Killed):
             zeodiff.update()
         done = zeodiff.update()
-    assert sum("generator and its statistics for the check" in stage for stage in stages) == 1
+    verbs = [stage.split()[0] for stage in stages if "its statistics for the check" in stage]
+    assert verbs == ["Fitting", "Reusing"]
     assert done.switched and len(done.scores) == 3 and len(compared) == 2
     assert (done.scores["new"] < done.scores["old"]).all()
     assert all(f"{value:.3f}" in str(done) for value in done.scores[["old", "new"]].values.flat)
@@ -218,6 +219,17 @@ def test_the_ranker_is_switched_alone_unless_it_is_worse(models, whole, tmp_path
     assert models_label(load_ranker()) == done.models != before[0] and in_use() == before
     assert not zeodiff.update(frameworks=True).switched
     assert zeodiff.update(revert=True).models == SHIPPED_NAME and in_use() == before
+
+
+def test_the_version_names_an_update_and_a_stop_says_how_to_go_on(models, monkeypatch, capsys):
+    assert not command("--version")
+    assert f"recipes: {default_name()}\nRanker: {SHIPPED_NAME}" in capsys.readouterr().out
+
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(api, "_recipes", stop)
+    assert command("update") == 130 and "same command" in capsys.readouterr().err
 
 
 def test_one_job_keeps_its_models_through_a_switch(models):

@@ -22,13 +22,20 @@ from zeodiff.errors import InputError, Misfit, one_line_errors
 
 def _show_version(asked: bool) -> None:
     if asked:
+        from zeodiff.storage.model_file import RANKER, default_name, updates_in_use
+
         print(f"zeodiff {__version__}")
+        if updates_in_use():
+            print(f"Models of recipes: {default_name()}\nRanker: {default_name(RANKER)}")
         raise typer.Exit
 
 
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+        bool,
+        typer.Option(
+            "--version", callback=_show_version, help="Print the version, and any updates."
+        ),
     ] = False,
 ) -> None:
     """Could this zeolite be made, and how?

@@ -12,7 +12,6 @@ from zeodiff.chemistry.framework import load_framework, nearest_frameworks, whol
 from zeodiff.chemistry.framework_descriptors import describe_framework
 from zeodiff.chemistry.structure.files import StructureEntry
 from zeodiff.chemistry.target import NEIGHBOURS, find_target
-from zeodiff.errors import InputError
 from zeodiff.parallel.journal import journal_for
 from zeodiff.parallel.runner import run_jobs
 from zeodiff.screening.batch import (
@@ -33,7 +32,7 @@ from zeodiff.screening.candidates import (
     with_keys,
 )
 from zeodiff.screening.display import Displayed, Section, description_sections
-from zeodiff.screening.selection import Filters, check_filters, filtered
+from zeodiff.screening.selection import Filters, check_any_passed, check_filters, filtered
 from zeodiff.tables import check_table_output, write_table
 
 # Raise this with any change to a structure's row, so that no resumed run mixes old and new.
@@ -117,8 +116,7 @@ def describe_structures(
         check_results(table, "described")
         table = filtered(table, filters)
         if out is not None:
-            if table.empty:
-                raise InputError(f"no structure passes the filters, so {out} was not written")
+            check_any_passed(table, out)
             write_table(table, out)
     return Descriptions(table)
 

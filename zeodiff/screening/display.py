@@ -62,17 +62,20 @@ def ranking_sections(table: pd.DataFrame) -> list[Section]:
     counts = _passed(table) or f"Ranked {len(scores):,} of {len(table):,} structures."
     if scores.empty:
         return [(counts, None), *_failure_sections(table)]
-    counts += f" {(scores > 0).sum():,} look like known zeolites (score > 0)"
-    counts += f", and {table['same_as'].count():,} are known ones." if "same_as" in table else "."
+    counts += f" Like known zeolites (score > 0): {(scores > 0).sum():,}."
+    if "same_as" in table:
+        counts += f" Already known: {table['same_as'].count():,}."
     if "duplicate_of" in table and (repeats := table["duplicate_of"].count()):
         counts += f" Duplicates of an earlier structure: {repeats:,}."
     if "trained_on" in table and (seen := table["trained_on"].sum()):
-        counts += f" In the ranker's training set: {seen:,}."
+        counts += f" In the ranker's training set, so their scores are no test: {seen:,}."
     highest = _framework_rows(table.loc[scores.nlargest(SHOWN_ROWS).index], _RANKING_COLUMNS)
     sections: list[Section] = [(counts, None), ("Highest scores:", highest)]
     has_list = len(scores) > SHOWN_ROWS and {"shortlist", "volume_a3_si"} <= set(table)
     if has_list and len(best := shortlist(table, per_range=1)):
-        heading = "New, and nearest the hull in each range of volume:"
+        heading = (
+            "First on the short list, being new and nearest the hull in their range of volume:"
+        )
         sections.append((heading, _framework_rows(best, _RANKING_COLUMNS)))
     return sections + _failure_sections(table)
 

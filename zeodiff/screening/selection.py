@@ -437,3 +437,11 @@ def _above_hull(points: np.ndarray) -> np.ndarray:
     for a, b, c, d in planes[planes[:, 2] < -1e-9]:
         np.maximum(floor, -(a * x + b * y + d) / c, out=floor)
     return energy - floor
+
+
+def check_any_passed(table: pd.DataFrame, out: str | Path, advice: str = "") -> None:
+    if table.empty:
+        older = ", and still holds an earlier result" * Path(out).exists()
+        raise InputError(
+            f"no structure passes the filters, so {out} was not written{older}{advice}"
+        )

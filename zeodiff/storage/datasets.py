@@ -75,7 +75,7 @@ def data_path(name: str) -> Path:
         return found
     sources = _sources_under(name)
     if folder := _user_folder():
-        origin = f", or unset it to download {name}" if sources else ""
+        origin = ", or unset ZEODIFF_DATA to download it" if sources else ""
         raise InputError(f"ZEODIFF_DATA is {folder}, which has no {name}. Put it there{origin}")
     root = cache_dir() / "data"
     if not sources:

@@ -102,7 +102,7 @@ def update(
     There is no update to revert: the shipped models are in use.
     """
     if revert and (frameworks or force):
-        raise InputError("to revert undoes the last update, whichever it was, and takes no options")
+        raise InputError("reverting takes no options: it undoes the last update of either kind")
     if workers is not None and workers < 1:
         raise InputError(f"the number of workers must be at least 1, not {workers}", "workers")
 
@@ -147,7 +147,7 @@ def _up_to_date(file: str) -> Update:
 
 
 def _recipes(force: bool, workers: int | None, say: Say) -> Update:
-    say("Fetching the published syntheses")
+    say("Getting the published syntheses")
     paths = training_tables()
     sources = list(map(file_sha256, paths))
     folder, old = _folder_for(sources), default_path(PAPERS_SEEN).parent
@@ -160,8 +160,11 @@ def _recipes(force: bool, workers: int | None, say: Say) -> Update:
 
     def fit_into(place: Path, learnt: PaperTables, files: list[str], how: str) -> None:
         for number, file in enumerate(files, 1):
-            if not (place / file).exists():
-                say(f"Fitting {FITS[file][0]} {how} ({number} of {len(files)})")
+            what = f"{FITS[file][0]} {how} ({number} of {len(files)})"
+            if (place / file).exists():
+                say(f"Reusing {what}")
+            else:
+                say(f"Fitting {what}")
                 FITS[file][1](learnt, place / file)
 
     def unseen_by(models: Path) -> list[str]:
@@ -205,7 +208,7 @@ def _sources_of(folder: Path) -> list[str]:
 
 
 def _ranker(force: bool, workers: int | None, say: Say) -> Update:
-    say("Fetching the hypothetical frameworks")
+    say("Getting the hypothetical frameworks")
     hypothetical, sheet = map(data_path, (HYPOTHETICALS, ZEOSYN))
     folder = _folder_for([file_sha256(hypothetical), file_sha256(sheet)])
     if default_path(RANKER).parent == folder:
@@ -247,8 +250,8 @@ def _refuse_if_worse(scores: pd.DataFrame) -> None:
 
 def _scores_text(scores: pd.DataFrame) -> str:
     lines = [
-        f"  {name}: old {old:.3f}, new {new:.3f} (a change of {new - old:+.3f} ± {error:.3f}, "
-        f"over {cases:.0f}).\n"
+        f"  {name}: old {old:.3f}, new {new:.3f} (a change of {new - old:+z.3f} ± {error:.3f}, "
+        f"over {cases:.0f} cases).\n"
         for name, old, new, error, cases in scores.itertuples()
     ]
     return "On what neither saw, where lower is better:\n" * bool(lines) + "".join(lines)

@@ -181,13 +181,15 @@ def select(
 
     filters = keep.filters
     if map_path:
-        from zeodiff.reports.screening.whole_map import write_map
+        from zeodiff.reports.screening.whole_map import check_map_output, write_map
 
-        write_map(ranking, map_path, filters, own_hull=own_hull)
+        check_map_output(map_path, ranking)
     if out is None:
         print(Ranking(select(ranking, filters, own_hull=own_hull), {}))
     else:
         print(Ranking(write_selection(ranking, out, filters, own_hull=own_hull), {}))
+    if map_path:  # last, so that a refusal writes nothing
+        write_map(ranking, map_path, filters, own_hull=own_hull)
     for path in filter(None, (out, map_path)):
         print(f"\nWrote {path}")
 

@@ -1,5 +1,6 @@
 """The command that fits the default models again."""
 
+import sys
 from typing import Annotated
 
 from typer import Option
@@ -25,6 +26,9 @@ def update(
     try:
         options = {"frameworks": frameworks, "revert": revert, "force": force}
         print(api.update(**options, workers=workers, progress=True))
+    except KeyboardInterrupt:
+        print("Stopped. Run the same command to carry on.", file=sys.stderr)
+        raise
     except InputError as error:
         if error.parameter != "force":
             raise

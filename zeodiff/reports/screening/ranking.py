@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from zeodiff.errors import InputError
 from zeodiff.parallel.journal import Journal, journal_for
 from zeodiff.reports.screening.viewer import landmarks_of, write_viewer_file
 from zeodiff.screening.batch import Structures, check_results, entries_of, survey
@@ -22,7 +21,7 @@ from zeodiff.screening.ranking import (
     rank_structures,
     ranked_rows,
 )
-from zeodiff.screening.selection import Filters, select
+from zeodiff.screening.selection import Filters, check_any_passed, select
 from zeodiff.screening.shards import (
     Shard,
     describe_run,
@@ -146,7 +145,7 @@ def write_selection(
     """`select` from a stored ranking into another, which has no map."""
     check_ranking_output(out, [ranking])
     table = select(ranking, filters, own_hull=own_hull)
-    _check_not_empty(table, out)
+    check_any_passed(table, out)
     write_ranking_table(table, out)
     if viewer_path(out).resolve() != viewer_path(ranking).resolve():
         viewer_path(out).unlink(missing_ok=True)  # it shows the table that has just been replaced
@@ -157,13 +156,8 @@ def _settings(ranker: Ranker, viewer_structures: int) -> dict[str, Any]:
     return {"rank": RESULTS_VERSION, "ranker": ranker.checksum(), "kept": viewer_structures}
 
 
-def _check_not_empty(table: pd.DataFrame, out: str | Path, advice: str = "") -> None:
-    if table.empty:
-        raise InputError(f"no structure passes the filters, so {out} was not written{advice}")
-
-
 def _write(ranking: Ranking, landmarks: list[Row], out: str | Path, advice: str = "") -> None:
-    _check_not_empty(ranking.table, out, advice)
+    check_any_passed(ranking.table, out, advice)
     check_results(ranking.table, "ranked")
     write_ranking_table(ranking.table, out)
     viewer_path(out).unlink(missing_ok=True)  # it shows the table that has just been replaced

@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from zeodiff.errors import InputError
 from zeodiff.reports.screening.ranking import viewer_path
@@ -40,11 +41,15 @@ white-space:pre;background:#fff;border:1px solid #888;padding:4px 8px}}</style>
 <p>Point at a circle or a cross for its name.</p></html>"""
 
 
+def check_map_output(out: str | Path, ranking: str | Path) -> None:
+    check_output(out, [ranking], (".html", ".png"))
+
+
 def write_map(
     ranking: str | Path, out: str | Path, filters: Filters | None = None, *, own_hull: bool = False
 ) -> None:
     """A .png, or an .html page that also names the short list and the known frameworks."""
-    check_output(out, [ranking], (".html", ".png"))
+    check_map_output(out, ranking)
     stored = StoredRanking(ranking)
     if missing := [name for name in (*_LABELS, HULL, "shortlist") if name not in stored.columns]:
         raise InputError(f"a map needs the ranking's column {missing[0]}")
@@ -72,8 +77,10 @@ def write_map(
     for axes, (x, y) in zip(panels, _PANELS, strict=True):
         _draw(axes, x, y, everything, chosen, hull, colours, pd.concat([known, best]))
         axes.plot(known[x], known[y], "+", ms=5, mew=0.8, color="black", label="known frameworks")
-        axes.plot(best[x], best[y], "o", ms=6, mfc="white", mec="crimson", label="short list")
-    figure.legend(handles=panels[0].lines, loc="outside lower center", ncols=2, frameon=False)
+        axes.plot(best[x], best[y], "o", ms=9, mfc="none", mec="crimson", label="short list")
+    rest = [Patch(color=_GREYS(0.5), label="the rest, darker where more")] * bool(filters)
+    handles = [*panels[0].lines, *rest]
+    figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)
     label = f"least {'own ' * (hull == OWN_HULL)}hull distance at each place, kJ/mol Si"
     figure.colorbar(panels[0].images[-1], ax=panels, label=label, extend="both")
     figure.savefig(picture := io.BytesIO(), format="png")
