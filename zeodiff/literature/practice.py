@@ -9,6 +9,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -140,14 +141,17 @@ class Usual:
 
 def gel_kinds(gels: GelTable) -> list[tuple[str, str]]:
     """Each gel's class of composition, and its band of Si/Al if it is an aluminosilicate."""
-    elements = np.array([*FRAMEWORK_FORMERS, "F"])
-    is_high = (gels["Si"] >= _HIGH_SILICA_SI_AL * gels["Al"]).to_numpy()
-    kinds = []
-    for held, high in zip(gels[elements].to_numpy(float) > 0, is_high, strict=True):
-        name = composition_class(set(elements[held]))
+    elements = [*FRAMEWORK_FORMERS, "F"]
+    is_high = (gels["Si"] >= _HIGH_SILICA_SI_AL * gels["Al"]).tolist()
+    held = map(tuple, (gels[elements].to_numpy(float) > 0).tolist())
+
+    @cache  # thousands of drawn gels are of a few kinds
+    def kind(is_held: tuple[bool, ...], high: bool) -> tuple[str, str]:
+        name = composition_class(set(compress(elements, is_held)))
         band = "high silica" if high else "low silica"
-        kinds.append((name, band if name.startswith("aluminosilicate") else ANY_SI_AL))
-    return kinds
+        return name, band if name.startswith("aluminosilicate") else ANY_SI_AL
+
+    return list(map(kind, held, is_high))
 
 
 @dataclass(frozen=True)
