@@ -7,18 +7,16 @@ import pandas as pd
 import pytest
 import torch
 
-from tests.structures import framework_atoms
-from tests.toy_routes import CODES, TEA, TMA, TPA, toy_sheet, write_sheet
+from tests.toy_routes import TEA, TMA, TPA, toy_sheet, write_sheet
+from tests.training.every_model import MODELS, NEURAL, use_toy_structures
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.gel import PARAMETERS, capped
-from zeodiff.configs import CONFIG_DIR, load_config, plain
+from zeodiff.configs import load_config, plain
 from zeodiff.models.recipe_model import load_model
 from zeodiff.networks.generators import generator_class
 from zeodiff.training.datamodule import RouteData
 from zeodiff.training.fitting import fit
 
-MODELS = sorted(path.stem for path in Path(CONFIG_DIR, "model").glob("*.yaml"))
-NEURAL = [name for name in MODELS if "training" in load_config("train", f"model={name}").model]
 UNCONDITIONAL = ("prior", "random")
 COOL, HOT = ("SOD", TMA), ("CHA", TPA)
 
@@ -82,10 +80,7 @@ def test_fit_save_load_and_sample(name, sheet, tmp_path):
 )
 def test_neural_models_run_with_the_graph_encoders(name, encoder, sheet, tmp_path, monkeypatch):
     if encoder == "shallow_egnn":  # the other needs no data folder
-        (tmp_path / "iza/cif").mkdir(parents=True)
-        for code in CODES:
-            framework_atoms(code).write(tmp_path / f"iza/cif/{code}.cif")
-        monkeypatch.setenv("ZEODIFF_DATA", str(tmp_path))
+        use_toy_structures(tmp_path, monkeypatch)
     quick = {"max_steps": 4, "validate_every": 2, "batch_size": 16, "validation_draws": 4}
     model = fitted(name, sheet, encoder, "systems", **quick)
     monkeypatch.setattr("zeodiff.networks.trunks.TRUNKS_PATH", None)  # a file holds its own

@@ -1,32 +1,25 @@
 """Whole runs on a CUDA GPU. They are skipped where there is none."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 import torch
 
-from tests.structures import framework_atoms
-from tests.toy_routes import CODES, QUICK, TMA, TPA, write_sheet
+from tests.toy_routes import QUICK, TMA, TPA, write_sheet
+from tests.training.every_model import MODELS, NEURAL, use_toy_structures
 from zeodiff.chemistry.framework import load_framework
 from zeodiff.chemistry.gel import capped
-from zeodiff.configs import CONFIG_DIR, load_config
+from zeodiff.configs import load_config
 from zeodiff.evaluate import evaluate
 from zeodiff.train import train
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
-MODELS = sorted(path.stem for path in Path(CONFIG_DIR, "model").glob("*.yaml"))
-NEURAL = [name for name in MODELS if "training" in load_config("train", f"model={name}").model]
 ON_GPU = [setting for setting in QUICK if setting != "trainer=cpu"]
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    (tmp_path / "iza/cif").mkdir(parents=True)
-    for code in CODES:  # for shallow_egnn
-        framework_atoms(code).write(tmp_path / f"iza/cif/{code}.cif")
-    monkeypatch.setenv("ZEODIFF_DATA", str(tmp_path))
+    use_toy_structures(tmp_path, monkeypatch)
     places = [f"data.path={write_sheet(tmp_path / 'toy.csv')}", f"runs_dir={tmp_path}/runs"]
 
     def finished(name, *overrides):

@@ -188,7 +188,7 @@ def select(
         print(Ranking(select(ranking, filters, own_hull=own_hull), {}))
     else:
         print(Ranking(write_selection(ranking, out, filters, own_hull=own_hull), {}))
-    if map_path:  # last, so that a refusal writes nothing
+    if map_path:  # last, so that an empty selection writes no map
         write_map(ranking, map_path, filters, own_hull=own_hull)
     for path in filter(None, (out, map_path)):
         print(f"\nWrote {path}")
